@@ -1,0 +1,69 @@
+# All three modules build without cgo and so share one build cache.
+export CGO_ENABLED := 0
+
+PREFIX ?= $(shell go env GOPATH)
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+
+# kube-apiserver reports v0.0.0 unless its version is stamped in.
+KUBE_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" { print $$2 }' controlplane/go.mod)
+KUBE_LDFLAGS := -X k8s.io/component-base/version.gitVersion=$(KUBE_VERSION) \
+	-X k8s.io/component-base/version.gitMajor=1 \
+	-X k8s.io/component-base/version.gitMinor=$(word 2,$(subst ., ,$(KUBE_VERSION)))
+
+.PHONY: help build controlplane run test lint vet generate check-generated install clean bin/metalsync
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: bin/metalsync controlplane ## Build bin/metalsync and bin/metalsync-controlplane
+
+run: build ## Run the demo: a control plane, a Git server and a simulated fleet
+	bin/metalsync demo
+
+test: build ## Run all tests, on a real API server and real Git servers
+	go test -p 2 -timeout 30m ./...
+
+lint: bin/golangci-lint ## Run golangci-lint on all code
+	bin/golangci-lint run ./...
+	cd controlplane && ../bin/golangci-lint run ./...
+
+vet: ## Run go vet on all code
+	go vet ./...
+	cd controlplane && go vet ./...
+
+generate: bin/controller-gen ## Regenerate deep copies, CRDs and RBAC
+	bin/controller-gen object crd paths=./api/... output:crd:dir=config/crd/bases
+	bin/controller-gen crd:allowDangerousTypes=true output:crd:dir=config/crd/metal3 \
+		paths=github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1
+	bin/controller-gen rbac:roleName=metalsync paths=./controllers/... output:rbac:dir=config/rbac
+
+check-generated: generate ## Fail if generated files or go.mod are out of date
+	@changed="$$(git status --porcelain -- config '*zz_generated*')"; \
+		test -z "$$changed" || { echo "run make generate and commit:"; echo "$$changed"; exit 1; }
+	go mod tidy -diff
+
+install: build ## Copy both programs to $(PREFIX)/bin
+	install -d $(PREFIX)/bin
+	install bin/metalsync bin/metalsync-controlplane $(PREFIX)/bin
+
+clean: ## Remove bin/
+	rm -rf bin
+
+bin/metalsync:
+	go build -ldflags '-X github.com/metalsync/metalsync/internal/cli.version=$(VERSION)' -o $@ ./cmd/metalsync
+
+controlplane: bin/metalsync-controlplane
+
+bin/metalsync-controlplane: $(wildcard controlplane/*.go controlplane/go.*)
+	@echo "Building the control plane. The first build takes several minutes."
+	cd controlplane && go build -ldflags '-s -w $(KUBE_LDFLAGS)' -o ../$@ .
+	mkdir -p bin/envtest
+	ln -sf ../metalsync-controlplane bin/envtest/etcd
+	ln -sf ../metalsync-controlplane bin/envtest/kube-apiserver
+	touch $@
+
+bin/controller-gen: tools/go.mod
+	cd tools && go build -o ../$@ sigs.k8s.io/controller-tools/cmd/controller-gen
+
+bin/golangci-lint: tools/go.mod
+	cd tools && go build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
