@@ -1,0 +1,9 @@
+// Package config embeds the install manifests.
+package config
+
+import "embed"
+
+// FS holds the manifests under their paths in this folder.
+//
+//go:embed crd
+var FS embed.FS

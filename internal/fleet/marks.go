@@ -1,0 +1,75 @@
+// Package fleet says what the fields and marks on hosts and sets mean. Every
+// part of the program that asks "is this machine in use, and whose is it?" asks here.
+package fleet
+
+import (
+	"crypto/rand"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// The labels that name the GitSync which manages an object.
+const (
+	SyncNamespaceLabel = "metalsync.io/sync-namespace"
+	SyncNameLabel      = "metalsync.io/sync-name"
+)
+
+// The annotations that metalsync keeps on a host.
+const (
+	// TokenAnnotation identifies one installation of a machine. Consent names it,
+	// and each destructive step renews it, so consent cannot be used twice.
+	TokenAnnotation = "metalsync.io/installation-token"
+	// ConsentAnnotation carries "<action>:<token>" from an accepted commit to
+	// the code that acts on it.
+	ConsentAnnotation = "metalsync.io/consent"
+	// RetiringAnnotation marks a host that has left Git and is about to be deleted.
+	// Nothing claims it, and its set lets it go.
+	RetiringAnnotation = "metalsync.io/retiring"
+	// ReleasingAnnotation marks a claimed host whose image was cleared. The claim
+	// stays until Metal3 has finished, so that its address is not reused early.
+	ReleasingAnnotation = "metalsync.io/releasing"
+	// AddressAnnotation holds the entry's ctlPlaneIP as written at the claim.
+	AddressAnnotation = "metalsync.io/address"
+)
+
+// SetFinalizer keeps a set until its hosts are released.
+const SetFinalizer = "openstack.org/openstackbaremetalset"
+
+// SyncOf returns the GitSync that manages an object.
+func SyncOf(o metav1.Object) (types.NamespacedName, bool) {
+	labels := o.GetLabels()
+	sync := types.NamespacedName{Namespace: labels[SyncNamespaceLabel], Name: labels[SyncNameLabel]}
+	return sync, sync.Name != ""
+}
+
+// KeyOf returns an object's namespace and name.
+func KeyOf(o metav1.Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}
+}
+
+// NewToken returns a random installation token. The letter in front keeps any
+// YAML parser from reading it as a number.
+func NewToken() string {
+	return "t" + strings.ToLower(rand.Text()[:15])
+}
+
+// Action is something destructive that a person can consent to.
+type Action string
+
+const (
+	// Wipe ends an installation and erases the disks.
+	Wipe Action = "wipe"
+	// Reinstall erases the disks and installs another image.
+	Reinstall Action = "reinstall"
+	// PowerOff stops the machine and keeps its disks.
+	PowerOff Action = "power-off"
+	// Forget removes the host from Metal3 and leaves the machine running.
+	Forget Action = "forget"
+)
+
+// Consent returns the value of ConsentAnnotation for an action on an installation.
+func Consent(action Action, token string) string {
+	return string(action) + ":" + token
+}

@@ -1,0 +1,85 @@
+// Package teardown holds the one function that releases or deletes a host.
+package teardown
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/metalsync/metalsync/internal/fleet"
+)
+
+// ErrNoConsent means that the host is in use and was left as it is.
+var ErrNoConsent = errors.New("the machine is in use, and nobody has approved this")
+
+// Step is a way to end a host's service.
+type Step int
+
+const (
+	// Release clears the image of a host whose set Git manages, which wipes it.
+	Release Step = iota
+	// ReleaseUnmanaged does the same for a set outside Git, where editing the set is the consent.
+	ReleaseUnmanaged
+	// Delete removes the host. With consent to forget, it detaches the host first,
+	// and a later call deletes it once Metal3 has let go.
+	Delete
+)
+
+// Do takes the step, if the host is unused or carries consent for its present
+// installation. The write holds only for the very version of the host that was
+// judged; otherwise the error is a conflict. A patched host is updated in place.
+func Do(ctx context.Context, c client.Writer, host *metal3.BareMetalHost, step Step) error {
+	var err error
+	switch {
+	case step == Delete && fleet.Consented(host, fleet.Forget):
+		err = forget(ctx, c, host)
+	case step != ReleaseUnmanaged && fleet.InUse(host) && !fleet.Consented(host, fleet.Wipe):
+		err = ErrNoConsent
+	case step == Delete:
+		err = remove(ctx, c, host)
+	default:
+		err = patch(ctx, c, host, release)
+	}
+	if err != nil {
+		return fmt.Errorf("BareMetalHost %s: %w", fleet.KeyOf(host), err)
+	}
+	return nil
+}
+
+func release(host *metal3.BareMetalHost) {
+	host.Spec.Image, host.Spec.CustomDeploy = nil, nil
+	metav1.SetMetaDataAnnotation(&host.ObjectMeta, fleet.ReleasingAnnotation, "")
+	host.Annotations[fleet.TokenAnnotation] = fleet.NewToken()
+	delete(host.Annotations, fleet.ConsentAnnotation)
+}
+
+// forget waits for the status: Metal3 wipes a host that is deleted with only the annotation.
+func forget(ctx context.Context, c client.Writer, host *metal3.BareMetalHost) error {
+	switch {
+	case !metav1.HasAnnotation(host.ObjectMeta, metal3.DetachedAnnotation):
+		return patch(ctx, c, host, func(h *metal3.BareMetalHost) { h.Annotations[metal3.DetachedAnnotation] = "" })
+	case host.Status.OperationalStatus == metal3.OperationalStatusDetached:
+		return remove(ctx, c, host)
+	default:
+		return nil
+	}
+}
+
+func remove(ctx context.Context, c client.Writer, host *metal3.BareMetalHost) error {
+	return client.IgnoreNotFound(c.Delete(ctx, host, client.Preconditions{UID: &host.UID, ResourceVersion: &host.ResourceVersion}))
+}
+
+func patch(ctx context.Context, c client.Writer, host *metal3.BareMetalHost, edit func(*metal3.BareMetalHost)) error {
+	base, edited := host.DeepCopy(), host.DeepCopy()
+	edit(edited)
+	base.UID = "" // Puts the UID into the patch, which the API server then checks.
+	if err := c.Patch(ctx, edited, client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{})); err != nil {
+		return err
+	}
+	*host = *edited
+	return nil
+}
