@@ -1,0 +1,122 @@
+package gitsync
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/plumbing/storer"
+)
+
+// objects reads a repository's objects. It makes go-git's storage, which is
+// not safe for concurrent use, so.
+type objects struct {
+	mu          sync.Mutex
+	storage     storer.EncodedObjectStorer
+	maxFileSize int64
+	// remedy is what to tell someone whose object cannot be read.
+	remedy string
+	// damaged is set by the first read that fails.
+	damaged atomic.Bool
+}
+
+func (o *objects) unreadable(hash plumbing.Hash, err error) error {
+	o.damaged.Store(true)
+	return errorf(errDamaged, "cannot read object %s (%s); %s", hash, volatile.ReplaceAllString(err.Error(), ""), o.remedy)
+}
+
+// locked runs one read of the storage.
+func locked[T any](o *objects, hash plumbing.Hash, read func(storer.EncodedObjectStorer, plumbing.Hash) (T, error)) (T, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	value, err := read(o.storage, hash)
+	if err != nil {
+		return value, o.unreadable(hash, err)
+	}
+	return value, nil
+}
+
+func (o *objects) commit(hash plumbing.Hash) (*object.Commit, error) {
+	return locked(o, hash, object.GetCommit)
+}
+
+// findCommit is commit for a hash that may rightly be absent, or not a commit's.
+func (o *objects) findCommit(hash plumbing.Hash) (*object.Commit, bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	commit, err := object.GetCommit(o.storage, hash)
+	return commit, err == nil
+}
+
+func (o *objects) has(hash plumbing.Hash) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.storage.HasEncodedObject(hash) == nil
+}
+
+// entries returns a tree's entries, sorted by name. The zero hash is an empty tree.
+func (o *objects) entries(hash plumbing.Hash) ([]object.TreeEntry, error) {
+	if hash.IsZero() || hash == emptyTree {
+		return nil, nil
+	}
+	tree, err := locked(o, hash, object.GetTree)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(tree.Entries, func(a, b object.TreeEntry) int { return strings.Compare(a.Name, b.Name) })
+	for i, e := range tree.Entries {
+		if e.Name == "" || e.Name == "." || e.Name == ".." || strings.Contains(e.Name, "/") || i > 0 && tree.Entries[i-1].Name == e.Name {
+			return nil, errorf(ErrInvalid, "tree %s has the forbidden or repeated name %q; push a commit that git fsck accepts", hash, e.Name)
+		}
+	}
+	return tree.Entries, nil
+}
+
+func (o *objects) size(hash plumbing.Hash) (int64, error) {
+	return locked(o, hash, storer.EncodedObjectStorer.EncodedObjectSize)
+}
+
+func (o *objects) blob(hash plumbing.Hash) ([]byte, error) {
+	blob, err := locked(o, hash, object.GetBlob)
+	if err != nil {
+		return nil, err
+	}
+	if blob.Size > o.maxFileSize {
+		return nil, errorf(ErrTooLarge, "the file has %d bytes and the limit is %d; split it, or keep it out of the synced path", blob.Size, o.maxFileSize)
+	}
+	return locked(o, hash, func(storer.EncodedObjectStorer, plumbing.Hash) ([]byte, error) {
+		r, err := blob.Reader()
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		content := make([]byte, blob.Size)
+		_, err = io.ReadFull(r, content)
+		return content, err
+	})
+}
+
+// descends reports whether ancestor is in the history of tip, as far as it is held.
+func (o *objects) descends(tip, ancestor plumbing.Hash) bool {
+	seen := map[plumbing.Hash]bool{}
+	for queue := []plumbing.Hash{tip}; len(queue) > 0; queue = queue[1:] {
+		hash := queue[0]
+		if hash == ancestor {
+			return true
+		}
+		if seen[hash] {
+			continue
+		}
+		seen[hash] = true
+		if commit, ok := o.findCommit(hash); ok {
+			queue = append(queue, commit.ParentHashes...)
+		}
+	}
+	return false
+}
+
+var emptyTree = plumbing.NewHash("4b825dc642cb6eb9a060e54bf8d69288fbee4904")
