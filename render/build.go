@@ -1,0 +1,132 @@
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+)
+
+// build is the outcome of one run of kustomize.
+type build struct {
+	Objects  []*Object
+	Problems []Problem
+	Reach    reach
+
+	// The parent fills these in.
+	files []string
+	ids   []id
+}
+
+func (b *build) failed() bool { return len(b.Problems) > 0 }
+
+// size estimates the bytes that keeping b takes.
+func (b *build) size() int64 {
+	size := 64 * (len(b.Reach.Names) + len(b.Reach.Mentions))
+	for _, o := range b.Objects {
+		size += 512 + len(o.JSON)
+	}
+	return int64(size)
+}
+
+// runBuild runs kustomize. It uses global state, so it is for workers only.
+func runBuild(src source, part *kustomization, opts Options) *build {
+	fsys := newBuildFS(src, part, opts)
+	http.DefaultTransport = fsys
+	objects, problems := fsys.kustomize()
+	if fsys.customSchema {
+		openapi.ResetOpenAPI()
+	}
+	if len(fsys.problems) > 0 { // kustomize saw only the good files, so its own complaint may be false.
+		problems = fsys.problems
+	}
+	if len(problems) > 0 {
+		objects = nil
+	}
+	return &build{Objects: objects, Problems: problems, Reach: fsys.reach.finish()}
+}
+
+func (b *buildFS) kustomize() (objects []*Object, problems []Problem) {
+	defer func() {
+		if recover() != nil {
+			problems = []Problem{crashProblem(b.root.place())}
+		}
+	}()
+	built, err := krusty.MakeKustomizer(&krusty.Options{
+		Reorder:          krusty.ReorderOptionUnspecified,
+		LoadRestrictions: types.LoadRestrictionsNone,
+		PluginConfig:     types.DisabledPluginConfig(),
+	}).Run(b, path.Join(mount, b.root.Dir, partMark+"0"))
+	if err != nil {
+		return nil, b.explain(err)
+	}
+	for _, res := range built.Resources() {
+		if object, problem := b.object(res); problem != nil {
+			problems = append(problems, *problem)
+		} else {
+			objects = append(objects, object)
+		}
+	}
+	return objects, problems
+}
+
+func (b *buildFS) object(res *resource.Resource) (*Object, *Problem) {
+	from, generated := b.originOf(res)
+	o := &Object{APIVersion: res.GetApiVersion(), Kind: res.GetKind(), Namespace: res.GetNamespace(), Name: res.GetName(), File: from.file, Line: from.line}
+	if !validAPIVersion.MatchString(o.APIVersion) || !validKind.MatchString(o.Kind) || o.Name == "" {
+		return nil, &Problem{from.file, from.line, "the object has no valid apiVersion, kind and name once patched", "correct the patch"}
+	}
+	content, err := b.encode(res, o)
+	if err != nil {
+		return nil, &Problem{from.file, from.line, fmt.Sprintf("%s %s has a key or value that JSON cannot hold", o.Kind, o.Name),
+			"quote keys that look like numbers or booleans, and values that start with ! or a dot"}
+	}
+	b.reach.addObject(o, from, generated, content)
+	return o, nil
+}
+
+// encode fills in o.JSON without the traces of this package, and returns the content of a referrer.
+func (b *buildFS) encode(res *resource.Resource, o *Object) (content map[string]any, err error) {
+	if top := res.YNode(); top != nil {
+		for i := 0; i < len(top.Content); i += 2 {
+			if top.Content[i].Value == originField {
+				top.Content = append(top.Content[:i], top.Content[i+2:]...)
+			}
+		}
+	}
+	if o.JSON, err = res.MarshalJSON(); err != nil {
+		return nil, err
+	}
+	if len(b.root.Fields.BuildMetadata) > 0 { // Origin annotations have the paths that kustomize was given.
+		o.JSON = bytes.ReplaceAll(o.JSON, []byte(manifestMark), nil)
+	}
+	return content, json.Unmarshal(o.JSON, &content)
+}
+
+// originOf finds the document that res came from, or else its generator.
+func (b *buildFS) originOf(res *resource.Resource) (from origin, generated bool) {
+	if mark := res.Field(originField); mark != nil {
+		if i, err := strconv.Atoi(mark.Value.YNode().Value); err == nil && i >= 0 && i < len(b.origins) {
+			return b.origins[i], false
+		}
+	}
+	// A patch that replaces a whole object also removes its mark.
+	for _, candidates := range [][]origin{b.generated, b.origins} {
+		for _, candidate := range candidates {
+			if candidate.kind == res.GetKind() && strings.Contains(res.GetName(), candidate.name) && len(candidate.name) > len(from.name) {
+				from = candidate
+			}
+		}
+	}
+	from.file = cmp.Or(from.file, b.root.place())
+	return from, true
+}

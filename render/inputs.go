@@ -1,0 +1,155 @@
+package render
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+)
+
+type question int
+
+const (
+	askStat question = iota
+	askRead
+	askList
+)
+
+// input is a question that was put to the tree, and a fingerprint of the answer.
+type input struct {
+	question question
+	name     string
+	answer   string
+}
+
+// inputGroup is inputs that all hold while a folder keeps its hash. With no
+// hash, each must be asked again.
+type inputGroup struct {
+	folder, hash string
+	inputs       []input
+}
+
+// recorder is a source that notes all that was asked of it, absent files
+// included, so that work can be reused on any tree that answers the same.
+type recorder struct {
+	tree   *tree
+	groups []inputGroup
+	// files are those that were read.
+	files     []string
+	bytesRead int64
+	asked     map[input]bool
+	group     map[string]int
+}
+
+func newRecorder(t *tree) *recorder {
+	return &recorder{tree: t, asked: map[input]bool{}, group: map[string]int{}}
+}
+
+func (r *recorder) stat(name string) file {
+	f := r.tree.stat(name)
+	r.noteFile(input{askStat, name, f.fingerprint()}, f)
+	return f
+}
+
+func (r *recorder) read(name string) file {
+	f := r.tree.read(name)
+	answer := ""
+	if f.Kind == regular {
+		r.files = append(r.files, name)
+		r.bytesRead += int64(len(f.Data))
+		answer = r.tree.hash(name)
+	}
+	if answer == "" {
+		answer = f.fingerprint()
+	}
+	r.noteFile(input{askRead, name, answer}, f)
+	return f
+}
+
+func (r *recorder) list(name string) ([]fs.DirEntry, file) {
+	entries, f := r.tree.list(name)
+	r.note(input{askList, name, listFingerprint(entries, f)}, name)
+	return entries, f
+}
+
+func (r *recorder) noteFile(in input, f file) {
+	within := ""
+	if (f.Kind == regular || f.Kind == missing) && r.tree.coveredByFolder(in.name) {
+		within = path.Dir(in.name)
+	}
+	r.note(in, within)
+}
+
+func (r *recorder) note(in input, within string) {
+	if r.asked[in] {
+		return
+	}
+	r.asked[in] = true
+	i, ok := r.group[within]
+	if !ok {
+		i = len(r.groups)
+		r.group[within] = i
+		r.groups = append(r.groups, inputGroup{folder: within})
+		if within != "" {
+			r.groups[i].hash = r.tree.hash(within)
+		}
+	}
+	r.groups[i].inputs = append(r.groups[i].inputs, in)
+}
+
+// size estimates the bytes that keeping the inputs takes.
+func (r *recorder) size() int64 {
+	size := 0
+	for in := range r.asked {
+		size += 64 + len(in.name) + len(in.answer)
+	}
+	return int64(size)
+}
+
+func (f file) fingerprint() string {
+	switch {
+	case f.Data != nil:
+		return digest(f.Data)
+	case f.Kind == regular:
+		return "file"
+	case f.Kind == folder:
+		return "folder " + f.Real
+	default:
+		return "none " + f.Reason
+	}
+}
+
+func listFingerprint(entries []fs.DirEntry, f file) string {
+	text := []byte(f.fingerprint())
+	for _, entry := range entries {
+		text = fmt.Appendf(text, "%s/%d/", entry.Name(), entry.Type())
+	}
+	return digest(text)
+}
+
+// holds reports whether the tree gives the recorded answers.
+func (t *tree) holds(groups []inputGroup) bool {
+	for _, group := range groups {
+		if group.hash != "" && group.hash == t.hash(group.folder) {
+			continue
+		}
+		if slices.ContainsFunc(group.inputs, func(in input) bool { return t.answer(in) != in.answer }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *tree) answer(in input) string {
+	switch in.question {
+	case askList:
+		return listFingerprint(t.list(in.name))
+	case askRead:
+		if hash := t.hash(in.name); hash != "" {
+			return hash
+		}
+		return t.read(in.name).fingerprint()
+	default:
+		return t.stat(in.name).fingerprint()
+	}
+}

@@ -1,0 +1,139 @@
+package render
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// originField is a top-level field that each object carries through kustomize,
+// to say where it came from. kustomize's own origin tracking is slow and has
+// no lines, and an annotation would be visible to patches and replacements.
+const originField = "metalsyncOrigin"
+
+var (
+	validAPIVersion = regexp.MustCompile(`^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$`)
+	validKind       = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9]*$`)
+)
+
+// origin is an object as its source has it.
+type origin struct {
+	file                  string
+	line                  int
+	kind, namespace, name string
+}
+
+// manifest is a file of objects.
+type manifest struct {
+	name string
+	// walked is true if no kustomization lists the file.
+	walked bool
+
+	origins   []origin
+	firstKeys []firstKey // One for each origin.
+	problems  []Problem
+}
+
+type firstKey struct {
+	line, column int
+	flow         bool
+}
+
+// add checks one document, or one item of a list.
+func (m *manifest) add(n *yaml.Node) {
+	if n.Kind != yaml.MappingNode {
+		m.refuse(n, "the document is not a Kubernetes object", "give it apiVersion, kind and metadata.name")
+		return
+	}
+	kind := field(n, "kind")
+	if items := field(n, "items"); items != nil && strings.HasSuffix(scalar(kind), "List") {
+		if items.Kind != yaml.SequenceNode && items.ShortTag() != "!!null" {
+			m.refuse(items, "items is not a list", "start each item with a dash")
+			return
+		}
+		for _, item := range items.Content {
+			m.add(item)
+		}
+		return
+	}
+	metadata := field(n, "metadata")
+	name, namespace := field(metadata, "name"), field(metadata, "namespace")
+	ok := m.require(n, "apiVersion", field(n, "apiVersion"), validAPIVersion, "v1 or metal3.io/v1alpha1") &&
+		m.require(n, "kind", kind, validKind, "BareMetalHost") &&
+		m.require(n, "metadata.name", name, nil, `"node-1", in quotes`) &&
+		(namespace == nil || namespace.ShortTag() == "!!null" || namespace.ShortTag() == "!!str" ||
+			m.require(n, "metadata.namespace", namespace, nil, `"metal3", in quotes`))
+	if ok {
+		m.origins = append(m.origins, origin{m.name, n.Line, kind.Value, scalar(namespace), name.Value})
+		m.firstKeys = append(m.firstKeys, firstKey{n.Content[0].Line, n.Content[0].Column, n.Style&yaml.FlowStyle != 0})
+	}
+}
+
+func (m *manifest) require(object *yaml.Node, name string, value *yaml.Node, valid *regexp.Regexp, example string) bool {
+	switch {
+	case value == nil || value.Kind == yaml.ScalarNode && scalar(value) == "":
+		m.refuse(object, "the document has no "+name, "add it, or check its spelling, letter case and indentation")
+	case value.ShortTag() != "!!str" || valid != nil && !valid.MatchString(value.Value):
+		m.refuse(value, name+" is not valid", "write it like "+example)
+	default:
+		return true
+	}
+	return false
+}
+
+func (m *manifest) refuse(n *yaml.Node, message, remedy string) {
+	m.report(Problem{m.name, n.Line, message, remedy})
+}
+
+func (m *manifest) report(p Problem) {
+	if m.walked {
+		p.Remedy += " (if the file is not a manifest, list it in .sourceignore)"
+	}
+	m.problems = append(m.problems, p)
+}
+
+// load checks data and returns it with originField in each object, numbered
+// from first. It returns nothing if there are problems.
+func (m *manifest) load(data []byte, first int, opts Options) []byte {
+	parsed, problem := parseYAML(m.name, data, opts)
+	if problem != nil {
+		m.report(*problem)
+	}
+	for _, document := range parsed.documents {
+		if problem := repeatedKey(m.name, document); problem != nil {
+			m.report(*problem)
+			continue
+		}
+		m.add(document)
+	}
+	if len(m.problems) > 0 {
+		m.origins = nil
+		return nil
+	}
+	return m.mark(parsed.text, first)
+}
+
+// mark edits the text, because encoding the nodes again can change folded scalars.
+func (m *manifest) mark(text []byte, first int) []byte {
+	marked := make([]byte, 0, len(text)+32*len(m.firstKeys))
+	line, column := 1, 1
+	for i, key := range m.firstKeys {
+		for len(text) > 0 && (line < key.line || line == key.line && column < key.column) {
+			r, size := utf8.DecodeRune(text)
+			marked, text = append(marked, text[:size]...), text[size:]
+			column++
+			if r == '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029' { // As the parser counts lines.
+				line, column = line+1, 1
+			}
+		}
+		if key.flow {
+			marked = fmt.Appendf(marked, `"%s": "%d", `, originField, first+i)
+		} else {
+			marked = fmt.Appendf(marked, "%s: \"%d\"\n%*s", originField, first+i, key.column-1, "")
+		}
+	}
+	return append(marked, text...)
+}

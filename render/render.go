@@ -1,0 +1,120 @@
+// Package render turns a file tree into the Kubernetes objects that
+// `kustomize build` gives, each traceable to its file.
+//
+// kustomize runs in worker processes, so a program that uses this package
+// must call [ServeWorker] first in main and in TestMain.
+package render
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"runtime"
+	"time"
+)
+
+// Options sets the limits of a Renderer. A zero field takes its default.
+type Options struct {
+	// Workers is the most worker processes. Default: the CPUs, at most 4.
+	Workers int
+	// Timeout limits one kustomize build. Default: 5 minutes.
+	Timeout time.Duration
+	// MaxMemory limits one worker, in bytes. Default: 1 GiB.
+	MaxMemory int64
+	// CacheSize limits the kept builds, in bytes. Default: 256 MiB.
+	CacheSize int64
+	// MaxFileSize limits one file, in bytes. Default: 8 MiB.
+	MaxFileSize int64
+	// MaxObjects limits the objects, and the files, of one render. Default: 200,000.
+	MaxObjects int
+	// MaxDepth limits the nesting of YAML, folders and kustomizations. Default: 100.
+	MaxDepth int
+	// MaxAliasNodes limits the YAML nodes that aliases add to one file. Default: 100,000.
+	MaxAliasNodes int
+}
+
+func (o Options) withDefaults() Options {
+	return Options{
+		Workers:       positiveOr(o.Workers, min(runtime.GOMAXPROCS(0), 4)),
+		Timeout:       positiveOr(o.Timeout, 5*time.Minute),
+		MaxMemory:     positiveOr(o.MaxMemory, 1<<30),
+		CacheSize:     positiveOr(o.CacheSize, 256<<20),
+		MaxFileSize:   positiveOr(o.MaxFileSize, 8<<20),
+		MaxObjects:    positiveOr(o.MaxObjects, 200_000),
+		MaxDepth:      positiveOr(o.MaxDepth, 100),
+		MaxAliasNodes: positiveOr(o.MaxAliasNodes, 100_000),
+	}
+}
+
+func positiveOr[T ~int | ~int64](value, fallback T) T {
+	return cmp.Or(max(value, 0), fallback)
+}
+
+// Result is a rendered path.
+type Result struct {
+	// Objects are in the order that kustomize prints them.
+	Objects []*Object
+	// Files are the source files that the objects depend on, sorted.
+	Files []string
+	// Warnings do not affect the objects.
+	Warnings []Problem
+}
+
+// Object is one rendered object. It must not be changed: while its build is
+// cached, every render returns the same pointer.
+type Object struct {
+	APIVersion, Kind, Namespace, Name string
+	// JSON is the whole object, compact and with sorted keys.
+	JSON []byte
+	// File holds the source document or, for a generated object, the kustomization.
+	File string
+	// Line is where that document starts.
+	Line int
+}
+
+// Renderer renders file trees and caches the builds. It is safe for concurrent use.
+type Renderer struct {
+	opts    Options
+	workers *pool
+	cache   *cache
+	// partFiles is the most files that are built together when they need not be.
+	partFiles int
+}
+
+// New returns a Renderer. Workers start when needed and exit when idle.
+func New(opts Options) *Renderer {
+	opts = opts.withDefaults()
+	return &Renderer{opts: opts, workers: newPool(opts), cache: newCache(opts.CacheSize), partFiles: 48}
+}
+
+// Close ends the workers. Renders in progress fail.
+func (r *Renderer) Close() error {
+	r.workers.close()
+	return nil
+}
+
+// Render builds path, a folder or a file in fsys, and reads nothing outside
+// fsys. An [*Error] means that the files must be fixed; any other error is
+// worth a retry.
+//
+// If fsys has the method
+//
+//	Hash(name string) (string, error)
+//
+// giving a hash of the file or folder that name leads to, unchanged files are
+// not read again. If fsys has symbolic links it should be an [fs.ReadLinkFS]:
+// otherwise ".." in a linked folder starts from the link, not its target.
+func (r *Renderer) Render(ctx context.Context, fsys fs.FS, path string) (*Result, error) {
+	if err := context.Cause(r.workers.closed); err != nil {
+		return nil, err
+	}
+	job := &job{Renderer: r, tree: newTree(fsys, r.opts.MaxFileSize), nodes: map[string]*node{}, weights: map[*node]int{}}
+	result, err := job.run(ctx, path)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if fault := job.tree.fault(); fault != nil {
+		return nil, fault
+	}
+	return result, err
+}

@@ -1,0 +1,176 @@
+package render
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// lineEnds matters because kustomize finds documents by searching for "\n---",
+// and silently drops those that it does not find.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// yamlFile is a parsed file that is within the limits.
+type yamlFile struct {
+	// text is UTF-8 with "\n" line ends.
+	text []byte
+	// documents are the top nodes of the documents that are not empty.
+	documents []*yaml.Node
+}
+
+func parseYAML(name string, data []byte, opts Options) (yamlFile, *Problem) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return yamlFile{}, &Problem{name, 0, "is not text", "save it as UTF-8"}
+	}
+	parsed := yamlFile{text: []byte(lineEnds.Replace(string(data)))}
+	check := shapeCheck{file: name, opts: opts, open: map[*yaml.Node]bool{}}
+	for decoder := yaml.NewDecoder(bytes.NewReader(parsed.text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return parsed, nil
+		} else if err != nil {
+			return yamlFile{}, syntaxProblem(name, err)
+		}
+		top := document.Content[0]
+		if problem := check.visit(top, 1, nil); problem != nil {
+			return yamlFile{}, problem
+		}
+		if top.ShortTag() != "!!null" && (top.Kind != yaml.MappingNode || len(top.Content) > 0) {
+			parsed.documents = append(parsed.documents, top)
+		}
+	}
+}
+
+var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+func syntaxProblem(name string, err error) *Problem {
+	problem := &Problem{name, 0, "is not valid YAML", "check the indentation (spaces, not tabs) and the quotes at or after that line"}
+	match := syntaxError.FindStringSubmatch(err.Error())
+	if match == nil {
+		return problem
+	}
+	problem.Line, _ = strconv.Atoi(match[1])
+	switch cause := match[2]; {
+	case strings.Contains(cause, "anchor '"): // The one syntax error that quotes the file.
+		problem.Message += ": an alias names no anchor"
+		problem.Remedy = "quote any value that starts with *"
+	case strings.Contains(cause, "UTF-") || strings.Contains(cause, "control characters"):
+		problem.Message += ": " + cause
+		problem.Remedy = "save it as UTF-8 text"
+	default:
+		problem.Message += ": " + cause
+		problem.Line = max(problem.Line, 1) // The parser leaves out line 1.
+	}
+	return problem
+}
+
+// shapeCheck refuses the YAML on which kustomize would overflow its stack or memory.
+type shapeCheck struct {
+	file    string
+	opts    Options
+	open    map[*yaml.Node]bool // Anchors around the visited node.
+	aliased int
+}
+
+// visit checks n, which was reached through the alias via, if not nil.
+func (c *shapeCheck) visit(n *yaml.Node, depth int, via *yaml.Node) *Problem {
+	if via != nil {
+		if c.aliased++; c.aliased > c.opts.MaxAliasNodes {
+			return &Problem{c.file, via.Line, fmt.Sprintf("aliases expand to more than %d nodes", c.opts.MaxAliasNodes), "use fewer aliases, or a patch"}
+		}
+	}
+	if depth > c.opts.MaxDepth {
+		return &Problem{c.file, n.Line, fmt.Sprintf("is nested more than %d levels deep", c.opts.MaxDepth), "flatten it"}
+	}
+	if n.Kind == yaml.AliasNode {
+		if c.open[n.Alias] {
+			return &Problem{c.file, n.Line, "an alias is inside its own anchor", "write the value out"}
+		}
+		if via == nil {
+			via = n
+		}
+		return c.visit(n.Alias, depth, via)
+	}
+	if n.Anchor != "" {
+		c.open[n] = true
+		defer delete(c.open, n)
+	}
+	for _, child := range n.Content {
+		if problem := c.visit(child, depth+1, via); problem != nil {
+			return problem
+		}
+	}
+	return nil
+}
+
+// field returns a mapping's value for key, through aliases and merge keys, or nil.
+func field(n *yaml.Node, key string) *yaml.Node {
+	if n = unalias(n); n == nil || n.Kind != yaml.MappingNode {
+		return nil
+	}
+	var merged []*yaml.Node
+	for i := 0; i < len(n.Content); i += 2 {
+		switch value := unalias(n.Content[i+1]); n.Content[i].Value {
+		case key:
+			return value
+		case "<<":
+			merged = append(merged, value)
+			if value.Kind == yaml.SequenceNode {
+				merged = append(merged, value.Content...)
+			}
+		}
+	}
+	for _, from := range merged {
+		if value := field(from, key); value != nil {
+			return value
+		}
+	}
+	return nil
+}
+
+func unalias(n *yaml.Node) *yaml.Node {
+	if n != nil && n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+// scalar returns n's text, or "" if n is absent, null or not a scalar.
+func scalar(n *yaml.Node) string {
+	if n == nil || n.Kind != yaml.ScalarNode || n.ShortTag() == "!!null" {
+		return ""
+	}
+	return n.Value
+}
+
+// repeatedKey finds a key that one mapping under n has twice.
+func repeatedKey(name string, n *yaml.Node) *Problem {
+	if n.Kind == yaml.MappingNode {
+		lines := make(map[string]int, len(n.Content)/2)
+		for i := 0; i < len(n.Content); i += 2 {
+			key := n.Content[i]
+			if key.Kind == yaml.MappingNode || key.Kind == yaml.SequenceNode {
+				return &Problem{name, key.Line, "a key is not text", "quote a value that starts with {{; templates are not expanded"}
+			}
+			if first, ok := lines[key.Value]; ok && key.Value != "<<" {
+				return &Problem{name, key.Line, fmt.Sprintf("repeats the key of line %d", first), "remove one, or put a line of --- between two objects"}
+			}
+			lines[key.Value] = key.Line
+		}
+	}
+	for _, child := range n.Content {
+		if problem := repeatedKey(name, child); problem != nil {
+			return problem
+		}
+	}
+	return nil
+}
