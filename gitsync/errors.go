@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"unicode"
+
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 )
 
 // The kinds of failure that a retry alone will not mend, for errors.Is. Any
@@ -103,7 +105,8 @@ func classify(err error) error {
 		return errorf(ErrRefNotFound, "the server does not have the commit; push it, or correct the ref")
 	case strings.Contains(text, "failed to update ref"), strings.Contains(text, "cannot lock ref"), strings.Contains(text, "failed to lock"):
 		return errorf(errRace, "the server could not update the branch; check that no other branch's name is a folder of its name, or the reverse")
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, packp.ErrEmptyInput),
+		errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
 		return errorf(err, "the server closed the connection early; check its log and any proxy on the way")
 	}
 	return err

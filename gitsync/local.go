@@ -1,7 +1,6 @@
 package gitsync
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -10,8 +9,13 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5"
+	"github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 )
 
 // Local is a user's own clone. It is only read, and never fetched into.
@@ -28,38 +32,74 @@ func OpenLocal(path string) (*Local, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := os.Stat(dir)
-	if err != nil {
+	if _, err := os.Stat(dir); err != nil {
 		return nil, err
 	}
-	if !info.IsDir() {
-		dir = filepath.Dir(dir)
-	}
-	repo, err := git.PlainOpenWithOptions(dir, &git.PlainOpenOptions{DetectDotGit: true, EnableDotGitCommonDir: true})
-	if errors.Is(err, git.ErrRepositoryNotExists) {
+	root, found := findRoot(dir)
+	if !found {
 		return nil, errorf(ErrInvalid, "%s is not inside a Git clone; run this in a clone of the repository", path)
 	}
+	repo, err := git.Open(openStorage(root), nil)
 	if err != nil {
-		return nil, fmt.Errorf("opening the clone at %s: %w", path, err)
+		return nil, fmt.Errorf("opening the clone at %s: %w", root, err)
 	}
-	worktree, err := repo.Worktree()
-	if err != nil {
-		return nil, fmt.Errorf("opening the clone at %s: %w", path, err)
-	}
-	config, err := repo.Config()
+	settings, err := repo.Config()
 	if err != nil {
 		return nil, fmt.Errorf("reading the configuration of the clone at %s: %w", path, err)
 	}
 	l := &Local{
-		root: worktree.Filesystem.Root(), repo: repo, remotes: map[string]string{},
+		root: root, repo: repo, remotes: map[string]string{},
 		objects: &objects{storage: repo.Storer, maxFileSize: defaultMaxFileSize, remedy: "run git fetch, in a clone made without --filter or --shared"},
 	}
-	for name, remote := range config.Remotes {
+	for name, remote := range settings.Remotes {
 		if len(remote.URLs) > 0 {
 			l.remotes[name] = withoutCredentials(remote.URLs[0])
 		}
 	}
 	return l, nil
+}
+
+func findRoot(dir string) (string, bool) {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return dir, true
+		}
+		if dir == filepath.Dir(dir) {
+			return "", false
+		}
+	}
+}
+
+// openStorage stands in for git.PlainOpen, which refuses sparse checkouts.
+func openStorage(root string) localStorage {
+	gitDir := pointer(filepath.Join(root, ".git"), "gitdir:", filepath.Join(root, ".git"))
+	commonDir := pointer(filepath.Join(gitDir, "commondir"), "", gitDir)
+	files := dotgit.NewRepositoryFilesystem(osfs.New(gitDir), osfs.New(commonDir))
+	return localStorage{filesystem.NewStorage(files, cache.NewObjectLRUDefault())}
+}
+
+// pointer returns the folder that a linked worktree's file names, or fallback if there is no such file.
+func pointer(file, prefix, fallback string) string {
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return fallback
+	}
+	target := strings.TrimSpace(strings.TrimPrefix(string(content), prefix))
+	if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(filepath.Dir(file), target)
+}
+
+// localStorage hides from go-git the extensions that make no difference to reading commits.
+type localStorage struct{ *filesystem.Storage }
+
+func (s localStorage) Config() (*config.Config, error) {
+	c, err := s.Storage.Config()
+	if err == nil {
+		c.Raw.Section("extensions").RemoveOption("worktreeConfig").RemoveOption("relativeWorktrees")
+	}
+	return c, err
 }
 
 func withoutCredentials(raw string) string {

@@ -12,8 +12,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/storer"
 )
 
-// objects reads a repository's objects. It makes go-git's storage, which is
-// not safe for concurrent use, so.
+// objects reads a repository's objects under a lock, since go-git's storage is
+// not safe for concurrent use.
 type objects struct {
 	mu          sync.Mutex
 	storage     storer.EncodedObjectStorer

@@ -1,7 +1,6 @@
 package gitsync
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -161,11 +160,16 @@ func (s *session) push(branch string, old, tip plumbing.Hash, pack []byte) error
 		return err
 	}
 	report := packp.NewReportStatus()
-	if err := report.Decode(bufio.NewReader(answer)); err != nil {
+	if err := report.Decode(answer); err != nil {
 		return err
 	}
+	// Hanging up now could cut short the hooks that the server runs after a push.
+	_, _ = io.Copy(io.Discard, answer)
 	if err := report.Error(); err != nil {
 		return fmt.Errorf("the server refused the push (%w); check the branch's protection rules", err)
+	}
+	if len(report.CommandStatuses) == 0 {
+		return errors.New("the server did not confirm the push; check its log")
 	}
 	return nil
 }

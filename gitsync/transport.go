@@ -53,7 +53,8 @@ func (c *Cache) exchange(ctx context.Context, e *endpoint, service string, use f
 			err = errorf(nil, "the server said %q; check the URL, and that the credentials give access", reason)
 		}
 	}
-	if err != nil && ctx.Err() != nil {
+	// A history too long to download in time must not keep the tip from being cloned.
+	if err != nil && ctx.Err() != nil && !errors.Is(err, errAfresh) {
 		return ctx.Err()
 	}
 	return err

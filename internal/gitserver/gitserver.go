@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/cgi"
 	"os"
@@ -41,6 +42,7 @@ func Handler(root string) (http.Handler, error) {
 		},
 		// The client is told of its own failures through the protocol.
 		Stderr: io.Discard,
+		Logger: log.New(io.Discard, "", 0),
 	}
 	return withContentLength(backend), nil
 }

@@ -1,0 +1,50 @@
+package gitsync
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/fstest"
+
+	. "github.com/onsi/gomega"
+)
+
+func (f *fixture) link(links files) {
+	for name, target := range links {
+		f.Expect(os.Symlink(target, filepath.Join(f.Dir, name))).To(Succeed())
+	}
+	f.Push(nil)
+}
+
+func TestTree(t *testing.T) {
+	f := setUp(t, CacheOptions{})
+	f.Push(files{"a/b/c.yaml": "c", "a/d": "d", "a.b": "", "a-b/é f": "e"})
+	f.link(files{"deep": "a/b", "a/b/up": "../../a.b", "through": "deep/../d"})
+	tree := f.open(mainRef).Tree()
+	f.Expect(fstest.TestFS(tree, "a/b/c.yaml", "a.b", "a-b/é f", "through")).To(Succeed())
+	f.Expect(tree.ReadFile("through")).To(BeEquivalentTo("d"))
+	for name, real := range (files{".": "", "deep": "a/b", "deep/up": "a.b", "a/d": "a/d"}) {
+		f.Expect(tree.Hash(name)).To(Equal(f.Git("rev-parse", "HEAD:"+real)))
+	}
+	for _, name := range []string{"none", "deep/none", "a.b/none"} {
+		f.Expect(tree.Stat(name)).Error().To(MatchError(fs.ErrNotExist))
+	}
+}
+
+func TestTreeRefusesWhatItCannotFollow(t *testing.T) {
+	f := setUp(t, CacheOptions{})
+	f.link(files{"outside": "../x", "absolute": "/x", "loop": "loop", "dangling": "none"})
+	f.Git("update-index", "--add", "--cacheinfo", "160000,"+f.Git("rev-parse", "HEAD")+",module")
+	f.Git("commit", "-m", "Add a submodule")
+	f.Git("push", "origin", "main")
+	tree := f.open(mainRef).Tree()
+	f.Expect(tree.ReadDir(".")).To(HaveLen(5))
+	for name, text := range (files{"outside": "outside the", "absolute": "outside the", "loop": "part of a loop", "dangling": "not in the commit", "module": "submodule"}) {
+		refusal := And(MatchError(ErrInvalid), MatchError(ContainSubstring(text)), Not(MatchError(fs.ErrNotExist)))
+		f.Expect(tree.Open(name)).Error().To(refusal)
+		f.Expect(tree.ReadDir(name)).Error().To(refusal)
+		f.Expect(tree.Hash(name + "/kustomization.yaml")).Error().To(refusal)
+		f.Expect(tree.Lstat(name)).Error().NotTo(HaveOccurred())
+	}
+}
