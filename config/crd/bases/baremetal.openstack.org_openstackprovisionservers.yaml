@@ -232,6 +232,11 @@ spec:
                 description: OSImageSHA256 is the hex SHA-256 digest of the file being
                   served.
                 type: string
+              port:
+                description: Port is the port that the server holds. It outlasts a
+                  spec that resets its port to zero.
+                format: int32
+                type: integer
               provisionIp:
                 description: ProvisionIP is the address that machines download from.
                 type: string
