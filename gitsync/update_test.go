@@ -94,7 +94,8 @@ func TestUpdateThroughFaults(t *testing.T) {
 	f.Git("-C", f.Bare, "config", "receive.maxInputSize", "1")
 	f.Expect(f.update(write("a", "3"))).Error().To(MatchError(ContainSubstring("refused the push")))
 	own := errors.New("own")
-	f.Expect(f.cache.Update(t.Context(), f.remote, "status", func(*Tree) (Change, error) { return Change{}, own })).Error().To(BeIdenticalTo(own))
+	_, err := f.cache.Update(t.Context(), f.remote, "status", func(*Tree) (Change, error) { return Change{}, own })
+	f.Expect(err).To(BeIdenticalTo(own))
 	f.Expect(f.CommitCount("status")).To(Equal(3))
 }
 
