@@ -145,8 +145,9 @@ spec:
                 type: object
               bmhNamespace:
                 default: openshift-machine-api
-                description: BmhNamespace is where the BareMetalHosts live. The default
-                  is openshift-machine-api.
+                description: |-
+                  BmhNamespace is where the BareMetalHosts live. The default is openshift-machine-api.
+                  It cannot change while the set holds hosts.
                 type: string
               bootstrapDns:
                 description: BootstrapDNS lists the name servers for the first boot.
@@ -436,6 +437,7 @@ spec:
                   BaremetalHosts has a record for each entry that has a host. Clients hash it
                   to detect change, so it holds no times and no errors.
                 type: object
+                x-kubernetes-map-type: atomic
               conditions:
                 description: Conditions has Ready first and the rest sorted by type.
                 items:
@@ -478,6 +480,16 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              outdatedHosts:
+                additionalProperties:
+                  items:
+                    type: string
+                  type: array
+                description: |-
+                  OutdatedHosts says, by hostname, which of image, userData and networkData
+                  have been edited since the host was installed. Only a reinstall applies them.
+                type: object
+                x-kubernetes-map-type: atomic
             type: object
         required:
         - spec
