@@ -3,9 +3,7 @@ package render
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"net/http"
 	"path"
 	"strconv"
 	"strings"
@@ -14,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 // build is the outcome of one run of kustomize.
@@ -41,7 +40,6 @@ func (b *build) size() int64 {
 // runBuild runs kustomize. It uses global state, so it is for workers only.
 func runBuild(src source, part *kustomization, opts Options) *build {
 	fsys := newBuildFS(src, part, opts)
-	http.DefaultTransport = fsys
 	objects, problems := fsys.kustomize()
 	if fsys.customSchema {
 		openapi.ResetOpenAPI()
@@ -85,31 +83,24 @@ func (b *buildFS) object(res *resource.Resource) (*Object, *Problem) {
 	if !validAPIVersion.MatchString(o.APIVersion) || !validKind.MatchString(o.Kind) || o.Name == "" {
 		return nil, &Problem{from.file, from.line, "the object has no valid apiVersion, kind and name once patched", "correct the patch"}
 	}
-	content, err := b.encode(res, o)
-	if err != nil {
+	var err error
+	if o.JSON, err = b.encode(res); err != nil || b.reach.addObject(o, from, generated) != nil {
 		return nil, &Problem{from.file, from.line, fmt.Sprintf("%s %s has a key or value that JSON cannot hold", o.Kind, o.Name),
 			"quote keys that look like numbers or booleans, and values that start with ! or a dot"}
 	}
-	b.reach.addObject(o, from, generated, content)
 	return o, nil
 }
 
-// encode fills in o.JSON without the traces of this package, and returns the content of a referrer.
-func (b *buildFS) encode(res *resource.Resource, o *Object) (content map[string]any, err error) {
-	if top := res.YNode(); top != nil {
-		for i := 0; i < len(top.Content); i += 2 {
-			if top.Content[i].Value == originField {
-				top.Content = append(top.Content[:i], top.Content[i+2:]...)
-			}
-		}
-	}
-	if o.JSON, err = res.MarshalJSON(); err != nil {
+// encode returns res as JSON, without the marks that this package added.
+func (b *buildFS) encode(res *resource.Resource) ([]byte, error) {
+	if err := res.PipeE(kyaml.Clear(originField)); err != nil {
 		return nil, err
 	}
+	data, err := res.MarshalJSON()
 	if len(b.root.Fields.BuildMetadata) > 0 { // Origin annotations have the paths that kustomize was given.
-		o.JSON = bytes.ReplaceAll(o.JSON, []byte(manifestMark), nil)
+		data = bytes.ReplaceAll(data, []byte(manifestMark), nil)
 	}
-	return content, json.Unmarshal(o.JSON, &content)
+	return data, err
 }
 
 // originOf finds the document that res came from, or else its generator.

@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"io/fs"
-	"net/http"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -44,13 +43,13 @@ type buildFS struct {
 	root *kustomization
 	// parts are numbered by partMark.
 	parts []*kustomization
-	// entered is the kustomization that kustomize will read next, and current the last that it read.
-	entered, current *kustomization
-	walked           map[string]bool
+	// entered is the kustomization that kustomize will read next.
+	entered *kustomization
+	walked  map[string]bool
 
 	origins, generated []origin
 	problems           []Problem
-	// unread is the last file that kustomize asked for in vain.
+	// unread is the last file that kustomize asked for in vain, by its mounted path.
 	unread *Problem
 	// sensitive is the text that may hold a Secret's values.
 	sensitive    [][]byte
@@ -61,14 +60,8 @@ type buildFS struct {
 func newBuildFS(src source, root *kustomization, opts Options) *buildFS {
 	return &buildFS{
 		FileSystem: filesys.MakeFsInMemory(), src: src, opts: opts,
-		root: root, current: root, parts: []*kustomization{root}, walked: map[string]bool{},
+		root: root, parts: []*kustomization{root}, walked: map[string]bool{},
 	}
-}
-
-// RoundTrip refuses every download, whichever field asks for it.
-func (b *buildFS) RoundTrip(*http.Request) (*http.Response, error) {
-	b.problems = append(b.problems, Problem{b.root.place(), 0, "it or a kustomization that it includes " + remoteMessage, remoteRemedy})
-	return nil, errors.ErrUnsupported
 }
 
 // CleanedAbs is how kustomize enters a folder.
@@ -99,14 +92,14 @@ func (b *buildFS) CleanedAbs(mounted string) (filesys.ConfirmedDir, string, erro
 func (b *buildFS) ReadFile(mounted string) ([]byte, error) {
 	name, ok := treePath(mounted)
 	if !ok {
-		b.unread = &Problem{b.root.place(), 0, "it or a kustomization that it includes names a file outside the repository", "use a relative path that stays inside it"}
+		b.unread = &Problem{mounted, 0, "is outside the repository", "use a relative path that stays inside it"}
 		return nil, fs.ErrNotExist
 	}
 	if k := b.entered; k != nil && isKustomizationName(path.Base(name)) {
 		if path.Base(name) != "Kustomization" { // The last name that kustomize tries.
 			return nil, fs.ErrNotExist
 		}
-		b.entered, b.current, b.unread = nil, k, nil
+		b.entered, b.unread = nil, nil
 		return b.serveKustomization(k)
 	}
 	if name, ok := strings.CutSuffix(name, manifestMark); ok {
@@ -115,7 +108,7 @@ func (b *buildFS) ReadFile(mounted string) ([]byte, error) {
 	f := b.src.read(name)
 	if f.Kind != regular {
 		if f.Kind != folder && !strings.Contains(name, partMark) && !strings.ContainsAny(name, "\n:=") {
-			b.unread = new(f.problem(name))
+			b.unread = new(f.problem(mounted))
 		}
 		return nil, fs.ErrNotExist
 	}
@@ -153,6 +146,9 @@ func (b *buildFS) serveKustomization(k *kustomization) ([]byte, error) {
 func (b *buildFS) noteKustomization(k *kustomization) {
 	f := &k.Fields
 	b.reach.setGlobal(k.File, globalField(f))
+	if generates(f) && slices.Contains(b.parts, k) {
+		b.reach.sharedGenerators = true
+	}
 	if renames, _ := effects(b.src, k, b.opts); renames {
 		b.reach.Renames = true
 	}
@@ -166,7 +162,7 @@ func (b *buildFS) noteKustomization(k *kustomization) {
 		b.generated = append(b.generated, origin{k.File, k.Line, g.kind, g.Namespace, g.Name})
 		b.sensitive = append(b.sensitive, []byte(strings.Join(g.LiteralSources, " ")))
 	}
-	for _, patch := range append(f.Patches[:len(f.Patches):len(f.Patches)], f.PatchesJson6902...) {
+	for _, patch := range slices.Concat(f.Patches, f.PatchesJson6902) {
 		b.sensitive = append(b.sensitive, []byte(patch.Patch))
 	}
 	for _, patch := range f.PatchesStrategicMerge {

@@ -13,7 +13,7 @@ const maxVersions = 4
 
 // version is a result and the inputs that it follows from.
 type version struct {
-	inputs []inputGroup
+	inputs []*inputGroup
 	value  any
 	size   int64
 }

@@ -1,8 +1,9 @@
 package render
 
 import (
-	"cmp"
+	"fmt"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ var knownErrors = []struct {
 	pattern         *regexp.Regexp
 	message, remedy string
 }{
-	{regexp.MustCompile(`no 'git' program on path`), remoteMessage, remoteRemedy},
+	{regexp.MustCompile(`no 'git' program on path|` + errRemote.Error()), remoteMessage, remoteRemedy},
 	{regexp.MustCompile(`external plugins disabled|unable to load builtin|unable to find plugin root`), "uses a plugin", "use built-in generators and transformers, or commit the plugin's output"},
 	{regexp.MustCompile(`must specify --enable-helm`), "Helm charts are not rendered", "commit the output of helm template"},
 	{regexp.MustCompile(`cycle detected`), "includes a folder that includes it", "remove one of the two references"},
@@ -35,7 +36,7 @@ var knownErrors = []struct {
 	{regexp.MustCompile(`nothing selected by ([\w.\[\]/:-]+)`), "a replacement's source $1 is not among the resources", "correct the source"},
 	{regexp.MustCompile("fieldPath `([\\w.\\[\\]/=-]+)` is missing for replacement source ([\\w.\\[\\]/:-]+)"), "a replacement's source $2 has no field $1", "correct the field path"},
 	{regexp.MustCompile(`unable to find field \\*"([\w.\[\]/=-]+)\\*" in replacement target`), "a replacement's target has no field $1", "correct the field path, or set options.create"},
-	{regexp.MustCompile(`empty item at ([\w./-]+) in object`), "the list at $1 has an empty item", "remove the lone dash"},
+	{regexp.MustCompile(`invalid document separator`), "has text after ---", "start the document on the next line"},
 	{ambiguousReference, "a reference by name fits several objects", "give them different names"},
 }
 
@@ -60,24 +61,48 @@ func (b *buildFS) explain(err error) []Problem {
 	}
 	dir, place := b.failedAt(text)
 	if match := duplicateID.FindStringSubmatch(text); match != nil {
-		return b.duplicates(place, match[1], match[2])
+		return b.duplicates(place, func(o origin) bool { return o.kind == match[1] && strings.Contains(match[2], o.name) })
 	}
 	if strings.Contains(text, "namespace transformation produces ID conflict") {
-		return b.duplicates(place, "", "")
+		return b.duplicates(place, func(o origin) bool {
+			return strings.Contains(text, `"kind":"`+o.kind+`"`) && strings.Contains(text, o.name+`"`)
+		})
 	}
 	if b.unread != nil && strings.Contains(text, "file does not exist") {
-		return []Problem{*b.unread}
+		listed, _ := filepath.Rel(path.Join(mount, dir), b.unread.File) // Both are absolute.
+		if line := b.lineIn(place, listed, "./"+listed); line > 0 {
+			return []Problem{{place, line, fmt.Sprintf("%q %s", listed, b.unread.Message), b.unread.Remedy}}
+		}
+		// The path may be the value in a key=value that was meant as a literal.
+		return []Problem{{place, b.lineIn(place, "files"), "names a file that " + b.unread.Message, b.unread.Remedy}}
 	}
 	if match := failedManifest.FindStringSubmatch(text); match != nil {
 		place = path.Join(dir, strings.TrimSuffix(match[1], manifestMark))
+		_, text, _ = strings.Cut(text, match[0]+": ")
 	}
 	for _, known := range knownErrors {
 		if match := known.pattern.FindStringSubmatchIndex(text); match != nil {
-			return []Problem{{place, 0, string(known.pattern.ExpandString(nil, known.message, text, match)), known.remedy}}
+			message := string(known.pattern.ExpandString(nil, known.message, text, match))
+			return []Problem{{place, b.lineIn(place, fieldsAbout(known.message)...), message, known.remedy}}
 		}
 	}
 	return []Problem{{place, 0, "kustomize failed: " + redact(wrapping.ReplaceAllString(text, ""), b.sensitive),
 		"run kustomize build on the folder for the full text, which may quote Secrets"}}
+}
+
+// fieldsAbout returns the fields of a kustomization that one of our messages may be about.
+func fieldsAbout(message string) []string {
+	switch {
+	case strings.Contains(message, "patch"):
+		return []string{"patches", "patchesStrategicMerge", "patchesJson6902"}
+	case strings.Contains(message, "replacement"):
+		return []string{"replacements"}
+	case strings.Contains(message, "generator"):
+		return []string{"secretGenerator", "configMapGenerator"}
+	case strings.Contains(message, "plugin"):
+		return []string{"generators", "transformers", "validators"}
+	}
+	return nil
 }
 
 // failedAt returns the innermost folder that text names, and its kustomization.
@@ -90,24 +115,40 @@ func (b *buildFS) failedAt(text string) (dir, place string) {
 	return b.root.Dir, b.root.place()
 }
 
-// duplicates finds the documents behind a clash of IDs. Empty kind and name match any.
-func (b *buildFS) duplicates(place, kind, name string) (problems []Problem) {
-	seen := map[origin]origin{}
-	for _, o := range slices.Concat(b.origins, b.generated) {
-		if kind != "" && (o.kind != kind || o.name != name) {
-			continue
+// duplicates finds the documents behind a clash of IDs among those that involved accepts.
+func (b *buildFS) duplicates(place string, involved func(origin) bool) (problems []Problem) {
+	// Documents with one name are a likelier cause if they have one namespace too.
+	for _, byNamespace := range []bool{true, false} {
+		seen := map[origin]origin{}
+		for _, o := range slices.Concat(b.origins, b.generated) {
+			key := origin{kind: o.kind, name: o.name}
+			if byNamespace {
+				key.namespace = o.namespace
+			}
+			if first, ok := seen[key]; ok && involved(o) {
+				problems = append(problems, duplicate(first, o)...)
+			}
+			seen[key] = o
 		}
-		key := origin{kind: o.kind, name: o.name}
-		if first, ok := seen[key]; ok {
-			problems = append(problems, duplicate(first, o))
+		if len(problems) > 0 {
+			return problems
 		}
-		seen[key] = o
 	}
-	if len(problems) == 0 {
-		what := cmp.Or(strings.TrimSpace(kind+" "+name), "the same object")
-		return []Problem{{place, 0, "two objects end up as " + what, "rename or remove one of them"}}
+	return []Problem{{place, 0, "two objects end up with the same kind, namespace and name", "check the prefixes, suffixes and patches that rename them"}}
+}
+
+// lineIn returns the line of the first of texts that the file has as a key or value, or 0.
+func (b *buildFS) lineIn(name string, texts ...string) int {
+	parsed, _ := parseYAML(name, b.src.read(name).Data, b.opts)
+	for _, document := range parsed.documents {
+		lines := linesOf(document)
+		for _, text := range texts {
+			if line := lines[text]; line > 0 {
+				return line
+			}
+		}
 	}
-	return problems
+	return 0
 }
 
 // redact keeps text up to its first quotation, less every word that sensitive has too.

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"sync/atomic"
 )
 
 type question int
@@ -25,15 +26,17 @@ type input struct {
 // inputGroup is inputs that all hold while a folder keeps its hash. With no
 // hash, each must be asked again.
 type inputGroup struct {
-	folder, hash string
-	inputs       []input
+	folder string
+	// hash is a string: that of the latest tree in which the inputs held.
+	hash   atomic.Value
+	inputs []input
 }
 
 // recorder is a source that notes all that was asked of it, absent files
 // included, so that work can be reused on any tree that answers the same.
 type recorder struct {
 	tree   *tree
-	groups []inputGroup
+	groups []*inputGroup
 	// files are those that were read.
 	files     []string
 	bytesRead int64
@@ -53,6 +56,9 @@ func (r *recorder) stat(name string) file {
 
 func (r *recorder) read(name string) file {
 	f := r.tree.read(name)
+	if f.Kind == folder { // kustomize tries each folder as a file first. What is in it does not matter to that.
+		return r.stat(name)
+	}
 	answer := ""
 	if f.Kind == regular {
 		r.files = append(r.files, name)
@@ -89,9 +95,9 @@ func (r *recorder) note(in input, within string) {
 	if !ok {
 		i = len(r.groups)
 		r.group[within] = i
-		r.groups = append(r.groups, inputGroup{folder: within})
+		r.groups = append(r.groups, &inputGroup{folder: within})
 		if within != "" {
-			r.groups[i].hash = r.tree.hash(within)
+			r.groups[i].hash.Store(r.tree.hash(within))
 		}
 	}
 	r.groups[i].inputs = append(r.groups[i].inputs, in)
@@ -128,13 +134,20 @@ func listFingerprint(entries []fs.DirEntry, f file) string {
 }
 
 // holds reports whether the tree gives the recorded answers.
-func (t *tree) holds(groups []inputGroup) bool {
+func (t *tree) holds(groups []*inputGroup) bool {
 	for _, group := range groups {
-		if group.hash != "" && group.hash == t.hash(group.folder) {
+		hash := ""
+		if group.folder != "" {
+			hash = t.hash(group.folder)
+		}
+		if hash != "" && hash == group.hash.Load() {
 			continue
 		}
 		if slices.ContainsFunc(group.inputs, func(in input) bool { return t.answer(in) != in.answer }) {
 			return false
+		}
+		if hash != "" && !slices.ContainsFunc(group.inputs, func(in input) bool { return in.question != askList && !t.coveredByFolder(in.name) }) {
+			group.hash.Store(hash)
 		}
 	}
 	return true

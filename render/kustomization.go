@@ -90,9 +90,15 @@ func loadKustomization(src source, dir string, opts Options) (*kustomization, []
 	return k, k.checkPaths(src, top)
 }
 
+// maxPlannedSize limits the files that are parsed outside a worker and its limit on memory.
+const maxPlannedSize = 2 << 20
+
 var unknownField = regexp.MustCompile(`json: unknown field "(\w+)"`)
 
 func decodeKustomization(name string, data []byte, opts Options) (k types.Kustomization, top *yaml.Node, problem *Problem) {
+	if len(data) > maxPlannedSize {
+		return k, nil, &Problem{name, 0, fmt.Sprintf("is larger than the limit of %d bytes for a kustomization", maxPlannedSize), "divide it among folders"}
+	}
 	parsed, problem := parseYAML(name, data, opts)
 	if problem != nil {
 		return k, nil, problem
@@ -119,7 +125,7 @@ func decodeKustomization(name string, data []byte, opts Options) (k types.Kustom
 		return k, nil, &Problem{name, top.Line, faults[0], "correct it"}
 	}
 	if len(k.HelmCharts) > 0 {
-		return k, nil, &Problem{name, lineOf(top, "helmCharts"), "Helm charts are not rendered", "commit the output of helm template"}
+		return k, nil, &Problem{name, linesOf(top)["helmCharts"], "Helm charts are not rendered", "commit the output of helm template"}
 	}
 	return k, top, nil
 }
@@ -134,29 +140,32 @@ func fieldProblem(name string, top *yaml.Node, err error) *Problem {
 	if typeErr, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && typeErr.Field != "" {
 		outer, _, _ := strings.Cut(typeErr.Field, ".")
 		found, _, _ := strings.Cut(typeErr.Value, " ")
-		return &Problem{name, lineOf(top, outer), fmt.Sprintf("%s has a value of the wrong type (%s)", outer, found),
+		return &Problem{name, linesOf(top)[outer], fmt.Sprintf("%s has a value of the wrong type (%s)", outer, found),
 			"quote numbers and booleans, start list items with a dash, and check the indentation"}
 	}
 	if match := unknownField.FindStringSubmatch(err.Error()); match != nil {
 		if field(top, match[1]) == nil { // It may be a misplaced line of a Secret.
-			return &Problem{name, lineOf(top, match[1]), "has an unknown field", remedy}
+			return &Problem{name, linesOf(top)[match[1]], "has an unknown field", remedy}
 		}
-		return &Problem{name, lineOf(top, match[1]), "has the unknown field " + match[1], remedy}
+		return &Problem{name, linesOf(top)[match[1]], "has the unknown field " + match[1], remedy}
 	}
 	return &Problem{name, top.Line, "is not a kustomization", remedy}
 }
 
-// lineOf returns the line of the first scalar under n with that text, or 0.
-func lineOf(n *yaml.Node, text string) int {
-	if n.Kind == yaml.ScalarNode && n.Value == text {
-		return n.Line
-	}
-	for _, child := range n.Content {
-		if line := lineOf(child, text); line > 0 {
-			return line
+// linesOf maps the text of each key and value under top to the line where it first appears.
+func linesOf(top *yaml.Node) map[string]int {
+	lines := map[string]int{}
+	var visit func(n *yaml.Node)
+	visit = func(n *yaml.Node) {
+		if n.Kind == yaml.ScalarNode && lines[n.Value] == 0 {
+			lines[n.Value] = n.Line
+		}
+		for _, child := range n.Content {
+			visit(child)
 		}
 	}
-	return 0
+	visit(top)
+	return lines
 }
 
 // remote matches what kustomize would download or clone.
@@ -169,10 +178,11 @@ const (
 
 // checkPaths moves the resources to Entries, and checks them and the components.
 func (k *kustomization) checkPaths(src source, top *yaml.Node) (problems []Problem) {
+	lines := linesOf(top)
 	check := func(listed string) (file, bool) {
 		f, message, remedy := k.follow(src, listed)
 		if message != "" {
-			problems = append(problems, Problem{k.File, lineOf(top, listed), message, remedy})
+			problems = append(problems, Problem{k.File, lines[listed], message, remedy})
 		}
 		return f, message == ""
 	}

@@ -66,6 +66,11 @@ func (m *manifest) add(n *yaml.Node) {
 		m.require(n, "metadata.name", name, nil, `"node-1", in quotes`) &&
 		(namespace == nil || namespace.ShortTag() == "!!null" || namespace.ShortTag() == "!!str" ||
 			m.require(n, "metadata.namespace", namespace, nil, `"metal3", in quotes`))
+	for _, key := range []string{"labels", "annotations"} { // kustomize would silently drop or garble them.
+		if value := field(metadata, key); value != nil && value.Kind != yaml.MappingNode && value.ShortTag() != "!!null" {
+			m.refuse(value, "metadata."+key+" is not a map", "write key: value lines, with no dashes")
+		}
+	}
 	if ok {
 		m.origins = append(m.origins, origin{m.name, n.Line, kind.Value, scalar(namespace), name.Value})
 		m.firstKeys = append(m.firstKeys, firstKey{n.Content[0].Line, n.Content[0].Column, n.Style&yaml.FlowStyle != 0})

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -33,23 +34,24 @@ func idsOf(objects []*Object) []id {
 	ids := make([]id, len(objects))
 	for i, o := range objects {
 		group, version := resid.ParseGroupVersion(o.APIVersion)
-		rank := len(firstKinds) + 1 + slices.Index(lastKinds, o.Kind)
-		if first := slices.Index(firstKinds, o.Kind); first >= 0 {
-			rank = first + 1
-		} else {
-			rank++
-		}
-		if o.Kind == "Namespace" && group == "" {
-			rank = 0
-		}
 		namespace := resid.NewResIdWithNamespace(resid.NewGvk(group, version, o.Kind), o.Name, o.Namespace).EffectiveNamespace()
 		ids[i] = id{
 			object: o,
-			order:  fmt.Sprintf("%02d%s_%s_%s\x00%s|%s", rank, cmp.Or(group, "~G"), version, o.Kind, cmp.Or(o.Namespace, "~X"), o.Name),
+			order:  fmt.Sprintf("%02d%s_%s_%s\x00%s|%s", rank(group, o.Kind), cmp.Or(group, "~G"), version, o.Kind, cmp.Or(o.Namespace, "~X"), o.Name),
 			unique: strings.Join([]string{o.APIVersion, o.Kind, namespace, o.Name}, " "),
 		}
 	}
 	return ids
+}
+
+func rank(group, kind string) int {
+	if kind == "Namespace" && group == "" {
+		return 0
+	}
+	if i := slices.Index(firstKinds, kind); i >= 0 {
+		return 1 + i
+	}
+	return 2 + len(firstKinds) + slices.Index(lastKinds, kind)
 }
 
 // merge puts the objects of all builds in order, and finds those that are there twice.
@@ -64,7 +66,7 @@ func merge(builds []*build) (objects []*Object, duplicates []Problem) {
 		for i := range b.ids {
 			id := &b.ids[i]
 			if first, ok := seen[id.unique]; ok {
-				duplicates = append(duplicates, duplicate(originOf(first), originOf(id.object)))
+				duplicates = append(duplicates, duplicate(originOf(first), originOf(id.object))...)
 			}
 			seen[id.unique] = id.object
 			all = append(all, id)
@@ -84,10 +86,14 @@ func originOf(o *Object) origin {
 	return origin{o.File, o.Line, o.Kind, o.Namespace, o.Name}
 }
 
-func duplicate(first, second origin) Problem {
-	if first == second {
-		return Problem{second.file, second.line, fmt.Sprintf("%s %s is included twice", second.kind, second.name), "list its file or folder once"}
+// duplicate reports both places, since either may be the one to change.
+func duplicate(a, b origin) []Problem {
+	if a == b {
+		return []Problem{{a.file, a.line, fmt.Sprintf("%s %s is included twice", a.kind, a.name), "list its file or folder once"}}
 	}
-	return Problem{second.file, second.line,
-		fmt.Sprintf("%s %s is also defined at %s", second.kind, second.name, position(first.file, first.line)), "rename or remove one of them"}
+	report := func(here, there origin) Problem {
+		return Problem{here.file, here.line,
+			fmt.Sprintf("%s %s is also defined in %s", here.kind, here.name, position(path.Base(there.file), there.line)), "rename or remove one of them"}
+	}
+	return []Problem{report(a, b), report(b, a)}
 }

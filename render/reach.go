@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ type reach struct {
 	Names []string
 	// Mentions are all texts that kustomize might look up among those names.
 	Mentions []string
+	// Unhashed are the IDs that generated objects had before their hash was added.
+	Unhashed []string
 	// Renames is true if Names and Mentions may be incomplete.
 	Renames bool
 	// Refers is true if the part has an object of one of referrerKinds.
@@ -34,6 +37,7 @@ type reach struct {
 func linked(builds []*build) []bool {
 	marks := make([]bool, len(builds))
 	mentionedBy := map[string][]int{}
+	unhashedIn := map[string][]int{}
 	var mentioners []int
 	for i, b := range builds {
 		if b.Reach.Renames && b.Reach.Refers {
@@ -42,11 +46,14 @@ func linked(builds []*build) []bool {
 		for _, name := range b.Reach.Mentions {
 			mentionedBy[name] = append(mentionedBy[name], i)
 		}
+		for _, unique := range b.Reach.Unhashed {
+			unhashedIn[unique] = append(unhashedIn[unique], i)
+		}
 		if len(b.Reach.Mentions) > 0 {
 			mentioners = append(mentioners, i)
 		}
 	}
-	if len(mentioners) == 0 {
+	if len(mentioners) == 0 && len(unhashedIn) == 0 {
 		return marks
 	}
 	link := func(i int, others []int) {
@@ -63,6 +70,12 @@ func linked(builds []*build) []bool {
 		for _, name := range b.Reach.Names {
 			link(i, mentionedBy[name])
 		}
+		for _, unique := range b.Reach.Unhashed {
+			link(i, unhashedIn[unique])
+		}
+		for _, id := range b.ids {
+			link(i, unhashedIn[id.unique])
+		}
 	}
 	return marks
 }
@@ -72,6 +85,8 @@ type reachFinder struct {
 	reach
 	prefixes, suffixes []string
 	renamed            bool
+	// sharedGenerators is true if the generators belong to a kustomization whose resources are in other parts.
+	sharedGenerators bool
 	// namespaces are those that references name.
 	namespaces []string
 }
@@ -107,25 +122,34 @@ func (r *reachFinder) earlierNames(name string, hashed bool) []string {
 	return names
 }
 
-func (r *reachFinder) addObject(o *Object, from origin, generated bool, content map[string]any) {
+func (r *reachFinder) addObject(o *Object, from origin, generated bool) error {
 	names := r.earlierNames(o.Name, generated)
 	r.renamed = r.renamed || o.Name != from.name
 	if o.Kind != "Namespace" {
 		r.Names = append(r.Names, names...)
 	}
 	r.Names = append(r.Names, namespaceMark+cmp.Or(from.namespace, "default"))
-	if generated { // A generator refuses a name that any object has had.
+	if generated {
+		unhashed := *o
+		unhashed.Name = hashSuffix.ReplaceAllString(o.Name, "")
+		r.Unhashed = append(r.Unhashed, idsOf([]*Object{&unhashed})[0].unique)
+	}
+	if generated && r.sharedGenerators { // A generator refuses a name that any of those resources has had.
 		r.Mentions = append(r.Mentions, names...)
 	}
-	if slices.Contains(referrerKinds, o.Kind) || slices.Contains(referrerKinds, from.kind) {
-		r.Refers = true
-		for key, value := range content {
-			if metadata, ok := value.(map[string]any); ok && key == "metadata" {
-				value = metadata["annotations"]
-			}
-			r.mention(key, value)
-		}
+	if !slices.Contains(referrerKinds, o.Kind) && !slices.Contains(referrerKinds, from.kind) {
+		return nil
 	}
+	r.Refers = true
+	var content map[string]any
+	if err := json.Unmarshal(o.JSON, &content); err != nil {
+		return err
+	}
+	if metadata, ok := content["metadata"].(map[string]any); ok {
+		content["metadata"] = metadata["annotations"]
+	}
+	r.mention("", content)
+	return nil
 }
 
 func (r *reachFinder) mention(key string, value any) {

@@ -104,6 +104,9 @@ func (r *Renderer) Close() error {
 // giving a hash of the file or folder that name leads to, unchanged files are
 // not read again. If fsys has symbolic links it should be an [fs.ReadLinkFS]:
 // otherwise ".." in a linked folder starts from the link, not its target.
+//
+// What fsys cannot read is a [Problem], unless the error is an I/O failure of
+// the system, is [fs.ErrClosed], or has a Temporary method that returns true.
 func (r *Renderer) Render(ctx context.Context, fsys fs.FS, path string) (*Result, error) {
 	if err := context.Cause(r.workers.closed); err != nil {
 		return nil, err

@@ -110,10 +110,13 @@ func effects(src source, k *kustomization, opts Options) (renames, deletes bool)
 		if patch.Path != "" {
 			text = readRelative(src, k.Dir, patch.Path)
 		}
+		if len(text) > maxPlannedSize {
+			return true, true
+		}
 		parsed, problem := parseYAML("", text, opts)
 		renames = renames || problem != nil || patch.Options != nil && (patch.Options.AllowNameChange || patch.Options.AllowKindChange)
 		for _, document := range parsed.documents {
-			renames = renames || document.Kind == yaml.SequenceNode && slices.ContainsFunc(document.Content, operatesOnID)
+			renames = renames || repeatedKey("", document) != nil || document.Kind == yaml.SequenceNode && slices.ContainsFunc(document.Content, operatesOnID)
 			deletes = deletes || field(document, "$patch") != nil || field(field(document, "metadata"), "$patch") != nil ||
 				field(document, "items") != nil
 		}

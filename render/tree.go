@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -63,11 +64,12 @@ type tree struct {
 	fsys     fs.FS
 	hashes   map[string]string
 	folders  map[string]file
+	listings map[string][]fs.DirEntry
 	ioFailed error
 }
 
 func newTree(fsys fs.FS, maxFileSize int64) *tree {
-	t := &tree{fsys: fsys, maxFileSize: maxFileSize, hashes: map[string]string{}, folders: map[string]file{}}
+	t := &tree{fsys: fsys, maxFileSize: maxFileSize, hashes: map[string]string{}, folders: map[string]file{}, listings: map[string][]fs.DirEntry{}}
 	t.hasher, _ = fsys.(hasher)
 	return t
 }
@@ -99,12 +101,39 @@ func isTransient(err error) bool {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return errno != syscall.ELOOP && errno != syscall.ENAMETOOLONG && errno != syscall.EINVAL && !errors.Is(err, fs.ErrPermission)
 	}
-	return errors.Is(err, fs.ErrClosed) || errors.Is(err, io.ErrUnexpectedEOF)
+	var marked interface{ Temporary() bool }
+	return errors.As(err, &marked) && marked.Temporary() || errors.Is(err, fs.ErrClosed) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func (t *tree) isLink(name string) bool {
-	info, err := fs.Lstat(t.fsys, name)
-	return err == nil && info.Mode()&fs.ModeSymlink != 0
+	mode, ok := t.mode(name)
+	return ok && mode&fs.ModeSymlink != 0
+}
+
+// mode returns the type of name, without following it. A hashed tree has its
+// listings at hand, but must open a file to tell its size.
+func (t *tree) mode(name string) (fs.FileMode, bool) {
+	if t.hasher == nil {
+		info, err := fs.Lstat(t.fsys, name)
+		if err != nil {
+			return 0, false
+		}
+		return info.Mode().Type(), true
+	}
+	dir := path.Dir(name)
+	entries, ok := t.listings[dir]
+	if !ok {
+		var err error
+		if entries, err = fs.ReadDir(t.fsys, dir); isTransient(err) {
+			t.ioFailed = err
+		}
+		t.listings[dir] = entries
+	}
+	i, found := slices.BinarySearchFunc(entries, path.Base(name), func(e fs.DirEntry, base string) int { return strings.Compare(e.Name(), base) })
+	if !found {
+		return 0, false
+	}
+	return entries[i].Type(), true
 }
 
 func (t *tree) stat(name string) file {
@@ -116,6 +145,9 @@ func (t *tree) stat(name string) file {
 func (t *tree) statLocked(name string) file {
 	if f, ok := t.folders[name]; ok {
 		return f
+	}
+	if mode, ok := t.mode(name); ok && mode.IsRegular() {
+		return file{Kind: regular}
 	}
 	info, err := fs.Stat(t.fsys, name)
 	switch {

@@ -46,6 +46,9 @@ func walk(src *recorder, dir string, opts Options) *node {
 		}
 	}
 	w.folder(dir, dir, rules)
+	if dir != "." && len(w.node.Entries) == 0 && rules.ignores(dir, true) {
+		w.report(Problem{dir, 0, "is ignored, by default or by a .sourceignore above it", "render another path, or stop ignoring this one"})
+	}
 	return w.node
 }
 

@@ -3,6 +3,8 @@ package render
 import (
 	"encoding/gob"
 	"encoding/json"
+	"errors"
+	"net/http"
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
@@ -43,6 +45,7 @@ func ServeWorker() {
 	}
 	p := &parent{send: gob.NewEncoder(os.Stdout), requests: make(chan request, 1)}
 	os.Stdout = os.Stderr
+	http.DefaultTransport = offline{}
 	go p.listen()
 	debug.SetGCPercent(200)
 	for req := range p.requests {
@@ -56,6 +59,13 @@ func ServeWorker() {
 		p.respond(response{Build: b})
 	}
 }
+
+var errRemote = errors.New("downloads are refused")
+
+// offline refuses every download, whichever field of a kustomization asks for it.
+type offline struct{}
+
+func (offline) RoundTrip(*http.Request) (*http.Response, error) { return nil, errRemote }
 
 // parent is the source of a worker's files.
 type parent struct {

@@ -38,7 +38,7 @@ func parseYAML(name string, data []byte, opts Options) (yamlFile, *Problem) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return parsed, nil
 		} else if err != nil {
-			return yamlFile{}, syntaxProblem(name, err)
+			return yamlFile{}, syntaxProblem(name, parsed.text, err)
 		}
 		top := document.Content[0]
 		if problem := check.visit(top, 1, nil); problem != nil {
@@ -50,27 +50,48 @@ func parseYAML(name string, data []byte, opts Options) (yamlFile, *Problem) {
 	}
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+var (
+	syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+	// unknownAnchor is the one syntax error that quotes the file.
+	unknownAnchor = regexp.MustCompile(`anchor '(.*)'`)
+)
 
-func syntaxProblem(name string, err error) *Problem {
-	problem := &Problem{name, 0, "is not valid YAML", "check the indentation (spaces, not tabs) and the quotes at or after that line"}
+// pasteFaults are causes of syntax errors that the parser reports obscurely, and often on another line.
+var pasteFaults = []struct {
+	pattern         *regexp.Regexp
+	message, remedy string
+}{
+	{regexp.MustCompile("^```"), "it has a Markdown code fence", "remove that line"},
+	{regexp.MustCompile(`^ *\t`), "a line is indented with a tab", "indent with spaces"},
+	{regexp.MustCompile(`(^[ -]*|:)\x{a0}`), "it has a no-break space", "type a plain space in its place"},
+}
+
+func syntaxProblem(name string, text []byte, err error) *Problem {
+	const invalid = "is not valid YAML: "
 	match := syntaxError.FindStringSubmatch(err.Error())
 	if match == nil {
-		return problem
+		return &Problem{name, 0, "is not valid YAML", "check it with a YAML linter"}
 	}
-	problem.Line, _ = strconv.Atoi(match[1])
-	switch cause := match[2]; {
-	case strings.Contains(cause, "anchor '"): // The one syntax error that quotes the file.
-		problem.Message += ": an alias names no anchor"
-		problem.Remedy = "quote any value that starts with *"
-	case strings.Contains(cause, "UTF-") || strings.Contains(cause, "control characters"):
-		problem.Message += ": " + cause
-		problem.Remedy = "save it as UTF-8 text"
-	default:
-		problem.Message += ": " + cause
-		problem.Line = max(problem.Line, 1) // The parser leaves out line 1.
+	cause := match[2]
+	if anchor := unknownAnchor.FindStringSubmatch(cause); anchor != nil {
+		before, _, _ := bytes.Cut(text, []byte("*"+anchor[1]))
+		return &Problem{name, 1 + bytes.Count(before, []byte("\n")), invalid + "an alias names no anchor", "quote any value that starts with *"}
 	}
-	return problem
+	if strings.Contains(cause, "UTF-") || strings.Contains(cause, "control characters") {
+		return &Problem{name, 0, invalid + cause, "save it as UTF-8 text"}
+	}
+	reported, _ := strconv.Atoi(match[1])
+	reported = max(reported, 1) // The parser leaves out line 1.
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		for _, fault := range pasteFaults {
+			if number >= reported-1 && number <= reported+1 && fault.pattern.Match(line) {
+				return &Problem{name, number, invalid + fault.message, fault.remedy}
+			}
+		}
+	}
+	return &Problem{name, reported, invalid + cause, "check the indentation and the quotes at or after that line"}
 }
 
 // shapeCheck refuses the YAML on which kustomize would overflow its stack or memory.

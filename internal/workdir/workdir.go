@@ -29,10 +29,16 @@ func Open(path string) (Tree, error) {
 	} else if err != nil {
 		return Tree{}, fmt.Errorf("opening %s: %w", path, err)
 	}
+	// A link in a work tree must not lead out of it, or the path would render here and not in a sync.
 	dir := findRoot(resolved)
+	if info, err := os.Lstat(filepath.Clean(path)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		if parent, err := resolve(filepath.Dir(filepath.Clean(path))); err == nil && isWorkTree(findRoot(parent)) {
+			dir = findRoot(parent)
+		}
+	}
 	relative, err := filepath.Rel(dir, resolved)
-	if err != nil {
-		return Tree{}, err
+	if err != nil || !filepath.IsLocal(relative) {
+		return Tree{}, fmt.Errorf("%s is a link that leaves the repository %s; give its target instead", path, dir)
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -55,13 +61,15 @@ func resolve(path string) (string, error) {
 }
 
 func findRoot(dir string) string {
-	for {
-		// In a linked work tree or a submodule, .git is a file.
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == filepath.Dir(dir) {
-			return dir
-		}
+	for !isWorkTree(dir) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
+	return dir
+}
+
+func isWorkTree(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git")) // In a linked work tree it is a file.
+	return err == nil
 }
 
 // Display turns a name in FS into a path that opens from the working directory.

@@ -1,0 +1,120 @@
+package render
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
+)
+
+// endless doubles a value forty times.
+func endless() files {
+	operations := ""
+	for i := range 40 {
+		operations += fmt.Sprintf("- {op: copy, from: /spec, path: /spec/k%d}\n", i)
+	}
+	return files{
+		"kustomization.yaml": "resources: [a.yaml]\npatches: [{target: {kind: Pod}, path: patch}]",
+		"a.yaml":             object("Pod", "a") + "spec: {x: " + strings.Repeat("x", 1000) + "}",
+		"patch":              operations,
+	}
+}
+
+func TestLimits(t *testing.T) {
+	for want, test := range map[string]struct {
+		opts  Options
+		files files
+	}{
+		"needs more than 100 MiB":      {Options{MaxMemory: 100 << 20}, endless()},
+		"took more than 50ms":          {Options{Timeout: 50 * time.Millisecond}, endless()},
+		"larger than the limit of 100": {Options{MaxFileSize: 100}, flat(1)},
+		"more than 3 objects":          {Options{MaxObjects: 3}, flat(2)},
+		"more than 5 objects":          {Options{MaxObjects: 5}, fleet(2, 3)},
+		"more than 3 folders deep":     {Options{MaxDepth: 3}, files{"a/b/c/d/e.yaml": ""}},
+	} {
+		t.Run(want, func(t *testing.T) {
+			NewWithT(t).Expect(mustFail(t, newRenderer(t, test.opts), test.files.fs(), ".").Error()).To(ContainSubstring(want))
+		})
+	}
+}
+
+func TestOtherRendersSurviveAFailedWorker(t *testing.T) {
+	r := newRenderer(t, Options{MaxMemory: 100 << 20, Workers: 2})
+	var group errgroup.Group
+	for i := range 8 {
+		group.Go(func() error {
+			name := fmt.Sprint("h", i)
+			result, err := r.Render(t.Context(), files{"a.yaml": host(name)}.fs(), ".")
+			if err == nil && result.Objects[1].Name != name {
+				return fmt.Errorf("got %s, want %s", result.Objects[1].Name, name)
+			}
+			return err
+		})
+	}
+	mustFail(t, r, endless().fs(), ".")
+	NewWithT(t).Expect(group.Wait()).To(Succeed())
+}
+
+func TestInterruptionsCanBeRetried(t *testing.T) {
+	g := NewWithT(t)
+	r := newRenderer(t, Options{Workers: 1})
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
+	defer cancel()
+	_, err := r.Render(ctx, endless().fs(), ".")
+	g.Expect(err).To(MatchError(context.DeadlineExceeded))
+
+	mustRender(t, r, flat(1).fs(), ".")
+	r.workers.idle[0].kill()
+	_, err = r.Render(t.Context(), flat(2).fs(), ".")
+	g.Expect(err).To(MatchError(ContainSubstring("the render worker ended")))
+	g.Expect(errors.As(err, new(*Error))).To(BeFalse())
+	mustRender(t, r, flat(2).fs(), ".")
+
+	g.Expect(r.Close()).To(Succeed())
+	_, err = r.Render(t.Context(), flat(2).fs(), ".")
+	g.Expect(err).To(MatchError(errClosed))
+}
+
+func TestIdleWorkersExit(t *testing.T) {
+	g := NewWithT(t)
+	r := newRenderer(t, Options{})
+	mustRender(t, r, flat(1).fs(), ".")
+	worker := r.workers.idle[0]
+	r.workers.idleTime = time.Millisecond
+	mustRender(t, r, flat(2).fs(), ".")
+	g.Eventually(func() *os.ProcessState {
+		r.workers.mu.Lock()
+		defer r.workers.mu.Unlock()
+		return worker.cmd.ProcessState
+	}, time.Minute).ShouldNot(BeNil())
+	mustRender(t, r, flat(3).fs(), ".")
+}
+
+// When a parent dies, the system closes its end of the worker's standard input.
+func TestAWorkerEndsWithItsParentMidBuild(t *testing.T) {
+	g := NewWithT(t)
+	program, err := os.Executable()
+	g.Expect(err).NotTo(HaveOccurred())
+	cmd := exec.CommandContext(t.Context(), program)
+	cmd.Env = []string{workerVariable + "=1"}
+	stdin, _ := cmd.StdinPipe()
+	stdout, _ := cmd.StdoutPipe()
+	g.Expect(cmd.Start()).To(Succeed())
+	g.Expect(gob.NewEncoder(stdin).Encode(request{Part: []byte(`{"Dir": ".", "Entries": [{"Path": "a.yaml"}]}`), Options: shared.opts})).To(Succeed())
+	var question response
+	g.Expect(gob.NewDecoder(stdout).Decode(&question)).To(Succeed())
+	g.Expect(question.Name).To(Equal("a.yaml"))
+
+	g.Expect(stdin.Close()).To(Succeed())
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	g.Eventually(ended, time.Minute).Should(Receive(Succeed()))
+}
