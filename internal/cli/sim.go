@@ -15,6 +15,7 @@ func newSimCommand() *cobra.Command {
 	var (
 		cluster kubeFlags
 		state   string
+		admit   bool
 		opts    sim.Options
 	)
 	cmd := &cobra.Command{
@@ -42,6 +43,11 @@ Metal3's CRDs are installed if they are absent. Do not run it beside a real Meta
 			if err := install.Metal3CRDs(cmd.Context(), c); err != nil {
 				return err
 			}
+			if admit {
+				if err := sim.InstallAdmission(cmd.Context(), c); err != nil {
+					return err
+				}
+			}
 			fmt.Fprintln(cmd.ErrOrStderr(), "Simulating Metal3 on", config.Host)
 			return sim.Run(cmd.Context(), config, opts)
 		},
@@ -53,5 +59,6 @@ Metal3's CRDs are installed if they are absent. Do not run it beside a real Meta
 	flags.DurationVar(&opts.RetryUnit, "retry-unit", sim.DefaultRetryUnit, "what stands for a minute in Metal3's retry schedule")
 	flags.IntVar(&opts.ProvisioningLimit, "provisioning-limit", sim.DefaultProvisioningLimit, "hosts worked on at once; -1 for no limit")
 	flags.BoolVar(&opts.AllowRemoteImages, "allow-remote-images", false, "download images from any address, not only loopback")
+	flags.BoolVar(&admit, "admission", false, "install a policy that refuses the hosts and edits that Metal3's webhook refuses")
 	return cmd
 }
