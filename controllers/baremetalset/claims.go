@@ -1,0 +1,185 @@
+package baremetalset
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/metalsync/metalsync/internal/fleet"
+)
+
+// role is what the set is to do with a host that it holds.
+type role int
+
+const (
+	// serving is the host of a wanted entry.
+	serving role = iota
+	// unwanted has lost its entry, and is to be released.
+	unwanted
+	// replaced has left Git with consent to wipe. Its entry stays and gets another host.
+	replaced
+	// releasing is being cleaned, or is clean and about to be freed.
+	releasing
+	// forgotten has consent to forget. The sync deletes it; the set never touches it.
+	forgotten
+	// unlinked belongs to an entry, but nothing says which.
+	unlinked
+	// duplicate names an entry that another host serves.
+	duplicate
+)
+
+// claim is a host whose consumerRef names the set. The host shares its maps with the cache.
+type claim struct {
+	host     *metal3.BareMetalHost
+	hostname string
+	role     role
+	// justWritten means that this pass wrote the host's Secrets, which the cache may not show yet.
+	justWritten bool
+}
+
+func (c *claim) String() string {
+	if c.hostname == "" {
+		return c.host.Name
+	}
+	return fmt.Sprintf("%s (%s)", c.host.Name, c.hostname)
+}
+
+func (s *scope) claimsIn(roles ...role) []*claim {
+	return slices.DeleteFunc(slices.Clone(s.claims), func(c *claim) bool { return !slices.Contains(roles, c.role) })
+}
+
+// recorded reports whether the stored status binds the claim's entry to its host.
+func (s *scope) recorded(c *claim) bool {
+	return s.set.Status.BaremetalHosts[c.hostname].BmhRef == c.host.Name
+}
+
+func (r *reconciler) readClaims(ctx context.Context, s *scope) error {
+	var hosts metal3.BareMetalHostList
+	if err := r.client.List(ctx, &hosts, client.MatchingFields{bySet: fleet.KeyOf(s.set).String()}, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	recordedAs := map[string]string{}
+	for hostname, record := range s.set.Status.BaremetalHosts {
+		recordedAs[record.BmhRef] = max(hostname, recordedAs[record.BmhRef])
+	}
+	for i := range hosts.Items {
+		host := &hosts.Items[i]
+		c := &claim{host: host, hostname: host.Labels[fleet.HostnameLabel(s.set.Name)]}
+		// A lost or mistyped label must not cost the machine its disks.
+		if known := recordedAs[host.Name]; c.hostname == "" || !s.wants(c.hostname) && s.wants(known) {
+			c.hostname = known
+		}
+		c.role = s.roleOf(c)
+		s.claims = append(s.claims, c)
+	}
+	slices.SortFunc(s.claims, func(a, b *claim) int { return cmp.Compare(a.host.Name, b.host.Name) })
+
+	first := map[string]*claim{}
+	for _, c := range s.claimsIn(serving) {
+		switch other := first[c.hostname]; {
+		case other == nil:
+			first[c.hostname] = c
+		case s.recorded(c):
+			other.role, first[c.hostname] = duplicate, c
+		default:
+			c.role = duplicate
+		}
+	}
+	return nil
+}
+
+func (s *scope) roleOf(c *claim) role {
+	switch {
+	case fleet.Consented(c.host, fleet.Forget):
+		return forgotten
+	case fleet.Releasing(c.host):
+		return releasing
+	case c.hostname == "" && !s.deleting():
+		return unlinked
+	case !s.wants(c.hostname):
+		return unwanted
+	case fleet.Retiring(c.host) && fleet.Consented(c.host, fleet.Wipe):
+		return replaced
+	default:
+		return serving
+	}
+}
+
+// confirmClaims fails if the API server knows of a claim that the pass does not.
+// The cache waits for writes that are known to have succeeded; this also finds
+// those whose answer was lost, and those of an earlier process.
+func (r *reconciler) confirmClaims(ctx context.Context, s *scope) error {
+	labelled := &metav1.PartialObjectMetadataList{}
+	labelled.SetGroupVersionKind(metal3.GroupVersion.WithKind("BareMetalHostList"))
+	if err := r.live.List(ctx, labelled, client.InNamespace(s.spec.BmhNamespace), ownerSelector(s.set)); err != nil {
+		return fmt.Errorf("listing the set's hosts: %w", err)
+	}
+	known := map[string]bool{}
+	for _, c := range s.claims {
+		known[c.host.Name] = true
+	}
+	for i := range labelled.Items {
+		now := &labelled.Items[i]
+		if known[now.Name] {
+			continue
+		}
+		// The labels may be left over from a claim that someone ended by hand.
+		var cached metal3.BareMetalHost
+		if err := r.cache.Get(ctx, fleet.KeyOf(now), &cached); err != nil {
+			return staleIfGone(err)
+		}
+		if c, _ := fleet.ClaimOf(&cached); cached.ResourceVersion != now.ResourceVersion || c.Set == fleet.KeyOf(s.set) {
+			return errStale
+		}
+	}
+	return nil
+}
+
+// reconcileMarks adopts hosts and repairs their labels. It never touches image or power.
+func (r *reconciler) reconcileMarks(ctx context.Context, s *scope) error {
+	worn := slices.DeleteFunc(s.claimsIn(serving, unwanted, replaced), s.marked)
+	_, err := forEach(worn, func(c *claim) error {
+		return patch(ctx, r.client, c.host, func(host *metal3.BareMetalHost) { s.mark(host, c.hostname) })
+	})
+	return err
+}
+
+func (s *scope) marked(c *claim) bool {
+	// mark writes only these fields, so only they are copied.
+	probe := &metal3.BareMetalHost{}
+	probe.Labels, probe.Annotations = c.host.Labels, maps.Clone(c.host.Annotations)
+	s.mark(probe, c.hostname)
+	return maps.Equal(probe.Labels, c.host.Labels) && maps.Equal(probe.Annotations, c.host.Annotations) &&
+		probe.Spec.AutomatedCleaningMode == c.host.Spec.AutomatedCleaningMode
+}
+
+// mark writes what every host in service carries.
+func (s *scope) mark(host *metal3.BareMetalHost, hostname string) {
+	labels := ownerLabels(ownerPrefix, s.set)
+	if hostname != "" {
+		labels[fleet.HostnameLabel(s.set.Name)] = hostname
+	}
+	addLabels(host, labels)
+	host.Spec.AutomatedCleaningMode = metal3.AutomatedCleaningMode(s.spec.AutomatedCleaningMode)
+	if fleet.Token(host) == "" {
+		metav1.SetMetaDataAnnotation(&host.ObjectMeta, fleet.TokenAnnotation, fleet.NewToken())
+	}
+	if !metav1.HasAnnotation(host.ObjectMeta, fleet.AddressAnnotation) {
+		host.Annotations[fleet.AddressAnnotation] = s.addressOf(host, hostname)
+	}
+	delete(host.Annotations, fleet.ReleasingAnnotation)
+}
+
+// addressOf returns the ctlPlaneIP that a host was claimed with, as far as that is known.
+func (s *scope) addressOf(host *metal3.BareMetalHost, hostname string) string {
+	if address, ok := host.Annotations[fleet.AddressAnnotation]; ok {
+		return address
+	}
+	return cmp.Or(s.set.Status.BaremetalHosts[hostname].IPAddresses[ctlplane], s.spec.BaremetalHosts[hostname].CtlPlaneIP)
+}

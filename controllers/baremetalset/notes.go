@@ -1,0 +1,111 @@
+package baremetalset
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+// The bounds of a message: how many items it lists, and the bytes of each.
+const (
+	maxItems     = 5
+	maxItemBytes = 400
+)
+
+// topic is something to say about some of a set's hosts. Messages keep this order.
+type topic int
+
+const (
+	needsApproval topic = iota
+	hostVanished
+	hostUnlinked
+	hostDuplicate
+	hostInError
+	installLoops
+	imageCleared
+	hostDeleted
+	// The topics from here on pass without anyone's help, or by someone's choice.
+	addressHeld
+	hostFrozen
+	beingForgotten
+	beingReleased
+	topics
+)
+
+var topicText = [topics]string{
+	needsApproval:  "approval is required to wipe %s: commit the consent that `metalsync approve` writes, or put the entries back",
+	hostVanished:   "the set has lost %s: bring the BareMetalHost back, or remove the entry and add it again to get another host",
+	hostUnlinked:   "nothing links %s to an entry, so no host is claimed: restore the label <set>-osbms-hostname",
+	hostDuplicate:  "another host serves the entry of %s: correct the label <set>-osbms-hostname",
+	hostInError:    "Metal3 reports an error on %s: see the BareMetalHost's status.errorMessage",
+	installLoops:   "the install failed and is being retried on %s: see the BareMetalHost's events, and correct the set or the host",
+	imageCleared:   "the image was taken off %s: remove the entry and add it again to install a host",
+	hostDeleted:    "the BareMetalHost of a wanted entry is being deleted: %s",
+	addressHeld:    "waiting for the address of %s",
+	hostFrozen:     "Metal3 does not act on a paused or detached host: %s",
+	beingForgotten: "waiting for the sync to forget %s",
+	beingReleased:  "releasing %s",
+}
+
+// notes gathers, from concurrent writers, which hosts each topic applies to.
+type notes struct {
+	mu    sync.Mutex
+	items [topics][]string
+}
+
+func (n *notes) add(t topic, item string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.items[t] = append(n.items[t], item)
+}
+
+// sentences returns one for each topic in use, from first up to but not including end.
+func (n *notes) sentences(first, end topic) []string {
+	var out []string
+	for t := first; t < end; t++ {
+		if items := n.items[t]; len(items) > 0 {
+			slices.Sort(items)
+			out = append(out, fmt.Sprintf(topicText[t], some(items, ", ")))
+		}
+	}
+	return out
+}
+
+// some lists the first few items and counts the rest.
+func some(items []string, separator string) string {
+	var shown []string
+	for _, item := range items[:min(len(items), maxItems)] {
+		shown = append(shown, clip(item))
+	}
+	text := strings.Join(shown, separator)
+	if len(items) > maxItems {
+		text += fmt.Sprintf(" and %d more", len(items)-maxItems)
+	}
+	return text
+}
+
+// clip shortens a text in the middle, since a remedy comes last.
+func clip(text string) string {
+	if len(text) <= maxItemBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxItemBytes/2]+"…"+text[len(text)-maxItemBytes/2:], "")
+}
+
+// announce logs each host, and records one event for all of them.
+func (r *reconciler) announce(ctx context.Context, s *scope, reason, action string, claims []*claim) {
+	if len(claims) == 0 {
+		return
+	}
+	var names []string
+	for _, c := range claims {
+		log.FromContext(ctx).Info(reason, "host", c.host.Name, "hostname", c.hostname)
+		names = append(names, c.String())
+	}
+	r.events.Eventf(s.set, claims[0].host, corev1.EventTypeNormal, reason, action, "%s %s", reason, clip(some(names, ", ")))
+}

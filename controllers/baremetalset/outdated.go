@@ -1,0 +1,62 @@
+package baremetalset
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+
+	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
+)
+
+const imagePart = "image"
+
+// outdatedParts names what a host would get otherwise if it were claimed now.
+// While an input cannot be read, the last verdict on it stands.
+func (r *reconciler) outdatedParts(ctx context.Context, s *scope, c *claim) []string {
+	var parts []string
+	last := s.set.Status.OutdatedHosts[c.hostname]
+	if s.image == nil && slices.Contains(last, imagePart) || s.image != nil && s.imageDiffers(c.host.Spec.Image) {
+		parts = append(parts, imagePart)
+	}
+	for _, kind := range dataKinds {
+		if s.login == nil && slices.Contains(last, string(kind)) || s.login != nil && r.dataDiffers(ctx, s, c, kind) {
+			parts = append(parts, string(kind))
+		}
+	}
+	return parts
+}
+
+func (s *scope) imageDiffers(have *metal3.Image) bool {
+	if have == nil {
+		return false
+	}
+	isDigest := func(checksum string) bool { return checksum != "" && !strings.Contains(checksum, "/") }
+	switch want := s.image; {
+	case isDigest(have.Checksum) && isDigest(want.Checksum) && len(have.Checksum) == len(want.Checksum):
+		return have.Checksum != want.Checksum
+	case s.spec.OSImageDeploymentType == baremetal.PassThrough:
+		return have.URL != want.URL
+	default:
+		// The rest of a server's URL changes whenever its pod moves.
+		return path.Base(have.URL) != path.Base(want.URL)
+	}
+}
+
+func (r *reconciler) dataDiffers(ctx context.Context, s *scope, c *claim, kind dataKind) bool {
+	name := kind.secretOn(c.host)
+	switch {
+	case c.justWritten:
+		return false
+	case !kind.generated(s.set, c):
+		return name.Name != kind.secretFor(s.set, c.hostname)
+	case kind == networkData && addressKey("", s.addressOf(c.host, c.hostname)) != addressKey("", s.spec.BaremetalHosts[c.hostname].CtlPlaneIP):
+		return true
+	}
+	// A Secret that another operator generated has no digest.
+	secret := r.cachedSecret(ctx, name.Namespace, name.Name)
+	return secret != nil && secret.Annotations[digestAnnotation] != "" &&
+		secret.Annotations[digestAnnotation] != kind.document(s.set, c.hostname, *s.login).Digest()
+}

@@ -1,0 +1,142 @@
+package baremetalset
+
+import (
+	"context"
+	"maps"
+	"reflect"
+
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
+	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/internal/placement"
+)
+
+// onChange wakes the sets that a function names. Its before is nil for a new
+// object, and its after is nil for a deleted one.
+func onChange[T client.Object](affected func(ctx context.Context, before, after T) []types.NamespacedName) handler.EventHandler {
+	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+	wake := func(ctx context.Context, q queue, before, after client.Object) {
+		b, _ := before.(T)
+		a, _ := after.(T)
+		for _, set := range affected(ctx, b, a) {
+			q.AddAfter(ctrl.Request{NamespacedName: set}, settleDelay)
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { wake(ctx, q, nil, e.Object) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { wake(ctx, q, e.Object, nil) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			if e.ObjectOld.GetResourceVersion() != e.ObjectNew.GetResourceVersion() {
+				wake(ctx, q, e.ObjectOld, e.ObjectNew)
+			}
+		},
+	}
+}
+
+func present[T any](before, after *T) []*T {
+	switch {
+	case before == nil:
+		return []*T{after}
+	case after == nil:
+		return []*T{before}
+	default:
+		return []*T{before, after}
+	}
+}
+
+// interested returns the sets with an interest. Given a host, it leaves out those that could never claim it.
+func (r *reconciler) interested(ctx context.Context, i interest, host *metal3.BareMetalHost) []types.NamespacedName {
+	sets, err := r.setsWith(ctx, i)
+	if err != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(err, "Cannot look up sets in the cache", "interest", i)
+	}
+	var keys []types.NamespacedName
+	for n := range sets {
+		if host == nil || placement.Selects(&sets[n], host) {
+			keys = append(keys, fleet.KeyOf(&sets[n]))
+		}
+	}
+	return keys
+}
+
+func (r *reconciler) hostChanged(ctx context.Context, before, after *metal3.BareMetalHost) []types.NamespacedName {
+	r.trackInstall(before, after)
+	if before != nil && after != nil && looksTheSame(before, after) {
+		return nil
+	}
+	var sets []types.NamespacedName
+	for _, host := range present(before, after) {
+		if c, ok := fleet.ClaimOf(host); ok {
+			sets = append(sets, c.Set)
+		}
+		if host.Spec.ConsumerRef == nil {
+			// One that is not free yet still changes what a waiting set reports.
+			sets = append(sets, r.interested(ctx, inFreeHosts(host.Namespace), host)...)
+			sets = append(sets, r.interested(ctx, inHost(host.Namespace, host.Name), nil)...)
+		}
+	}
+	if held := heldAddress(before); held != "" && held != heldAddress(after) {
+		sets = append(sets, r.interested(ctx, inAddresses(before.Namespace), nil)...)
+	}
+	return sets
+}
+
+// looksTheSame reports whether nothing that this controller reads has changed.
+func looksTheSame(a, b *metal3.BareMetalHost) bool {
+	return a.UID == b.UID && a.Generation == b.Generation && a.DeletionTimestamp.Equal(b.DeletionTimestamp) &&
+		maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) &&
+		a.Status.Provisioning.State == b.Status.Provisioning.State &&
+		a.Status.Provisioning.Image.URL == b.Status.Provisioning.Image.URL &&
+		a.Status.ErrorType == b.Status.ErrorType && a.Status.OperationalStatus == b.Status.OperationalStatus &&
+		reflect.DeepEqual(a.Status.HardwareDetails, b.Status.HardwareDetails)
+}
+
+func (r *reconciler) trackInstall(before, after *metal3.BareMetalHost) {
+	switch {
+	case after == nil:
+		r.failedInstalls.Delete(before.UID)
+	case after.Status.Provisioning.State == metal3.StateProvisioned, !fleet.Deploys(&after.Spec):
+		r.failedInstalls.Delete(after.UID)
+	case after.Status.ErrorType == metal3.ProvisioningError,
+		before != nil && before.Status.Provisioning.State == metal3.StateProvisioning &&
+			after.Status.Provisioning.State == metal3.StateDeprovisioning:
+		r.failedInstalls.Store(after.UID, true)
+	}
+}
+
+func (r *reconciler) installFailed(host *metal3.BareMetalHost) bool {
+	_, failed := r.failedInstalls.Load(host.UID)
+	return (failed || host.Status.ErrorType == metal3.ProvisioningError) &&
+		fleet.Deploys(&host.Spec) && host.Status.Provisioning.State != metal3.StateProvisioned
+}
+
+func (r *reconciler) hardwareChanged(ctx context.Context, _, after *metal3.HardwareData) []types.NamespacedName {
+	var host metal3.BareMetalHost
+	if after == nil || r.cache.Get(ctx, fleet.KeyOf(after), &host, client.UnsafeDisableDeepCopy) != nil || host.Status.HardwareDetails != nil {
+		return nil
+	}
+	return r.interested(ctx, inFreeHosts(host.Namespace), &host)
+}
+
+func (r *reconciler) serverChanged(ctx context.Context, before, after *baremetal.OpenStackProvisionServer) []types.NamespacedName {
+	server := present(before, after)[0]
+	return r.interested(ctx, inServer(server.Namespace, server.Name), nil)
+}
+
+func (r *reconciler) secretChanged(ctx context.Context, before, after *metav1.PartialObjectMetadata) []types.NamespacedName {
+	secret := present(before, after)[0]
+	sets := r.interested(ctx, inSecret(secret.Namespace, secret.Name), nil)
+	if set, ok := ownerOf(secret); ok {
+		sets = append(sets, set)
+	}
+	return sets
+}
