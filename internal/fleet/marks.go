@@ -3,6 +3,7 @@
 package fleet
 
 import (
+	"cmp"
 	"crypto/rand"
 	"strings"
 
@@ -72,4 +73,21 @@ const (
 // Consent returns the value of ConsentAnnotation for an action on an installation.
 func Consent(action Action, token string) string {
 	return string(action) + ":" + token
+}
+
+// ManagedBy reports whether the given sync manages an object.
+func ManagedBy(o metav1.Object, sync types.NamespacedName) bool {
+	owner, ok := SyncOf(o)
+	return ok && owner == sync
+}
+
+// NeverPruned reports whether an object carries Flux's mark against pruning, as a label or an annotation.
+func NeverPruned(o metav1.Object) bool {
+	const key = "kustomize.toolkit.fluxcd.io/prune"
+	return strings.EqualFold(o.GetAnnotations()[key], "disabled") || strings.EqualFold(o.GetLabels()[key], "disabled")
+}
+
+// CompareKeys orders keys by namespace, then name.
+func CompareKeys(a, b types.NamespacedName) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }

@@ -37,7 +37,8 @@ func Do(ctx context.Context, c client.Writer, host *metal3.BareMetalHost, step S
 	switch {
 	case step == Delete && fleet.Consented(host, fleet.Forget):
 		err = forget(ctx, c, host)
-	case step != ReleaseUnmanaged && fleet.InUse(host) && !fleet.Consented(host, fleet.Wipe):
+	case step == Release && fleet.InUse(host) && !fleet.Consented(host, fleet.Wipe),
+		step == Delete && fleet.InUse(host) && !fleet.Consented(host, fleet.RemovalAction(host)):
 		err = ErrNoConsent
 	case step == Delete:
 		err = remove(ctx, c, host)
@@ -62,7 +63,7 @@ func forget(ctx context.Context, c client.Writer, host *metal3.BareMetalHost) er
 	switch {
 	case !metav1.HasAnnotation(host.ObjectMeta, metal3.DetachedAnnotation):
 		return patch(ctx, c, host, func(h *metal3.BareMetalHost) { h.Annotations[metal3.DetachedAnnotation] = "" })
-	case host.Status.OperationalStatus == metal3.OperationalStatusDetached:
+	case fleet.Detached(host):
 		return remove(ctx, c, host)
 	default:
 		return nil

@@ -137,6 +137,11 @@ type GitSyncStatus struct {
 	// +optional
 	LastAppliedRevision string `json:"lastAppliedRevision,omitempty"`
 
+	// Accepted is the newest revision that passed every check. It is recorded before the
+	// first write, and is finished and kept in place while later ones are refused.
+	// +optional
+	Accepted *Accepted `json:"accepted,omitempty"`
+
 	// Objects is the number of objects in the applied revision.
 	// +optional
 	Objects int `json:"objects,omitempty"`
@@ -153,6 +158,15 @@ type GitSyncStatus struct {
 	MissingApprovals []Approval `json:"missingApprovals,omitempty"`
 }
 
+// Accepted names a folder of a commit.
+type Accepted struct {
+	// Revision ends in the full commit hash.
+	Revision string `json:"revision"`
+
+	// Path is the folder that was rendered.
+	Path string `json:"path"`
+}
+
 // Approval is consent to one destructive action on one installation of a machine.
 type Approval struct {
 	// Machine is the host, as namespace/name.
@@ -161,7 +175,7 @@ type Approval struct {
 	// Token is the host's installation token.
 	Token string `json:"token"`
 
-	// Action is wipe, reinstall, power-off or forget.
+	// Action is wipe, reinstall, power-off, forget or prune.
 	Action string `json:"action"`
 }
 

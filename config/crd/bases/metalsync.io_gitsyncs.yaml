@@ -204,6 +204,21 @@ spec:
             description: GitSyncStatus is the observed state of a sync. Its size does
               not grow with the fleet.
             properties:
+              accepted:
+                description: |-
+                  Accepted is the newest revision that passed every check. It is recorded before the
+                  first write, and is finished and kept in place while later ones are refused.
+                properties:
+                  path:
+                    description: Path is the folder that was rendered.
+                    type: string
+                  revision:
+                    description: Revision ends in the full commit hash.
+                    type: string
+                required:
+                - path
+                - revision
+                type: object
               conditions:
                 description: |-
                   Conditions are Ready, Reconciling and Stalled for the sync itself, Healthy
@@ -307,7 +322,8 @@ spec:
                     installation of a machine.
                   properties:
                     action:
-                      description: Action is wipe, reinstall, power-off or forget.
+                      description: Action is wipe, reinstall, power-off, forget or
+                        prune.
                       type: string
                     machine:
                       description: Machine is the host, as namespace/name.

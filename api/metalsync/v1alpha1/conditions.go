@@ -1,0 +1,25 @@
+package v1alpha1
+
+// The conditions of a GitSync, besides Ready, Reconciling and Stalled.
+const (
+	// HealthyCondition is true when every set is ready and no host is in error or on its way somewhere.
+	HealthyCondition = "Healthy"
+	// WrittenBackCondition is true when the status branch is up to date.
+	WrittenBackCondition = "WrittenBack"
+)
+
+// The reasons that a GitSync's conditions give.
+const (
+	SucceededReason        = "Succeeded"
+	ProgressingReason      = "Progressing"
+	InvalidSpecReason      = "InvalidSpec"
+	ConflictReason         = "Conflict"
+	AuthFailedReason       = "AuthenticationFailed"
+	FetchFailedReason      = "FetchFailed"
+	InvalidCommitReason    = "InvalidCommit"
+	ApprovalRequiredReason = "ApprovalRequired"
+	ApplyFailedReason      = "ApplyFailed"
+	ForeignInventoryReason = "ForeignInventory"
+	PushFailedReason       = "PushFailed"
+	FailingReason          = "Failing"
+)

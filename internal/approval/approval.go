@@ -1,0 +1,140 @@
+// Package approval reads and writes consent: the files under .metalsync/approvals.
+// They are a stored format, so every version must stay readable.
+package approval
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/render"
+)
+
+const (
+	formatVersion = 1
+	maxFileSize   = 16 << 20
+)
+
+// Prune is consent to a mass deletion. Its entry's token identifies the exact set of objects.
+const Prune fleet.Action = "prune"
+
+var actions = []fleet.Action{fleet.Wipe, fleet.Reinstall, fleet.PowerOff, fleet.Forget, Prune}
+
+// Entry is consent to one action on one installation of a machine.
+type Entry struct {
+	// Machine is the host, as namespace/name.
+	Machine string       `json:"machine" yaml:"machine"`
+	Token   string       `json:"token" yaml:"token"`
+	Action  fleet.Action `json:"action" yaml:"action"`
+}
+
+// Approvals holds the entries of one commit, each with the file that it is in.
+type Approvals map[Entry]string
+
+// Has reports whether the entry is approved.
+func (a Approvals) Has(e Entry) bool {
+	_, ok := a[e]
+	return ok
+}
+
+type document[E any] struct {
+	FormatVersion int `yaml:"formatVersion"`
+	Approvals     []E `yaml:"approvals"`
+}
+
+// Dir returns the folder that holds the approvals of a sync's path.
+func Dir(syncPath string) string {
+	return path.Join(syncPath, ".metalsync", "approvals")
+}
+
+// Encode returns the content of an approval file.
+func Encode(entries []Entry) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(document[Entry]{FormatVersion: formatVersion, Approvals: entries}), encoder.Close())
+	return out.Bytes(), err
+}
+
+// Read returns the approvals of a sync's path, and the problems in their files.
+func Read(fsys fs.FS, syncPath string) (Approvals, []render.Problem) {
+	dir := Dir(syncPath)
+	files, err := fs.ReadDir(fsys, dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, []render.Problem{{File: dir, Message: err.Error(), Remedy: "make it a folder of approval files"}}
+	}
+	approvals := Approvals{}
+	var problems []render.Problem
+	for _, file := range files {
+		if ext := strings.ToLower(path.Ext(file.Name())); ext != ".yaml" && ext != ".yml" {
+			continue
+		}
+		name := path.Join(dir, file.Name())
+		entries, fileProblems := ReadFile(fsys, name)
+		for _, entry := range entries {
+			approvals[entry] = name
+		}
+		problems = append(problems, fileProblems...)
+	}
+	return approvals, problems
+}
+
+// ReadFile returns the entries of one approval file, and its problems.
+func ReadFile(fsys fs.FS, name string) (entries []Entry, problems []render.Problem) {
+	report := func(line int, message string) {
+		problems = append(problems, render.Problem{File: name, Line: line, Message: message,
+			Remedy: "delete the file, and write it again with `metalsync approve`"})
+	}
+	if info, err := fs.Stat(fsys, name); err == nil && info.Size() > maxFileSize {
+		report(0, fmt.Sprintf("is larger than %d MiB", maxFileSize>>20))
+		return nil, problems
+	}
+	data, err := fs.ReadFile(fsys, name)
+	if err != nil {
+		report(0, err.Error())
+		return nil, problems
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder.KnownFields(true)
+	for {
+		var doc *document[yaml.Node]
+		switch err := decoder.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return entries, problems
+		case err != nil:
+			report(0, "is not an approval file: "+err.Error())
+			return nil, problems
+		case doc == nil:
+			continue
+		case doc.FormatVersion != formatVersion:
+			report(0, fmt.Sprintf("has formatVersion %d, and this metalsync reads %d", doc.FormatVersion, formatVersion))
+			return nil, problems
+		}
+		for _, node := range doc.Approvals {
+			if entry, err := decodeEntry(&node); err != nil {
+				report(node.Line, err.Error())
+			} else {
+				entries = append(entries, entry)
+			}
+		}
+	}
+}
+
+func decodeEntry(node *yaml.Node) (Entry, error) {
+	var e Entry
+	if node.Decode(&e) != nil || e.Machine == "" || e.Token == "" {
+		return e, errors.New("an approval needs a machine, a token and an action")
+	}
+	if e.Action = fleet.Action(strings.ToLower(string(e.Action))); !slices.Contains(actions, e.Action) {
+		return e, fmt.Errorf("action %q is not one of %v", e.Action, actions)
+	}
+	return e, nil
+}

@@ -1,0 +1,65 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
+)
+
+// Fleet is the machines at one moment, read from a cluster or from the status
+// branch. Its objects may be shared with a cache, so they are never modified.
+type Fleet struct {
+	Hosts map[types.NamespacedName]*metal3.BareMetalHost
+	Sets  map[types.NamespacedName]*baremetal.OpenStackBaremetalSet
+	// Absent lists machines that are recorded as installed and have no host in
+	// the cluster, as they were last seen.
+	Absent []*metal3.BareMetalHost
+}
+
+// Read returns all hosts and sets. A kind that the cluster does not serve has none.
+func Read(ctx context.Context, c client.Reader) (Fleet, error) {
+	var hosts metal3.BareMetalHostList
+	if err := c.List(ctx, &hosts, client.UnsafeDisableDeepCopy); err != nil && !meta.IsNoMatchError(err) {
+		return Fleet{}, fmt.Errorf("listing BareMetalHosts: %w", err)
+	}
+	var sets baremetal.OpenStackBaremetalSetList
+	if err := c.List(ctx, &sets, client.UnsafeDisableDeepCopy); err != nil && !meta.IsNoMatchError(err) {
+		return Fleet{}, fmt.Errorf("listing OpenStackBaremetalSets: %w", err)
+	}
+	f := Fleet{
+		Hosts: make(map[types.NamespacedName]*metal3.BareMetalHost, len(hosts.Items)),
+		Sets:  make(map[types.NamespacedName]*baremetal.OpenStackBaremetalSet, len(sets.Items)),
+	}
+	for i := range hosts.Items {
+		f.Hosts[KeyOf(&hosts.Items[i])] = &hosts.Items[i]
+	}
+	for i := range sets.Items {
+		f.Sets[KeyOf(&sets.Items[i])] = &sets.Items[i]
+	}
+	return f, nil
+}
+
+// Of returns a sync's part of the fleet: what it manages, and the hosts that its sets have claimed.
+func (f Fleet) Of(sync types.NamespacedName) Fleet {
+	part := Fleet{
+		Hosts: map[types.NamespacedName]*metal3.BareMetalHost{},
+		Sets:  map[types.NamespacedName]*baremetal.OpenStackBaremetalSet{},
+	}
+	for key, set := range f.Sets {
+		if ManagedBy(set, sync) {
+			part.Sets[key] = set
+		}
+	}
+	for key, host := range f.Hosts {
+		if claim, _ := ClaimOf(host); ManagedBy(host, sync) || part.Sets[claim.Set] != nil {
+			part.Hosts[key] = host
+		}
+	}
+	return part
+}

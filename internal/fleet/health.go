@@ -1,0 +1,85 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/metalsync/metalsync/api/condition"
+)
+
+// Health is how a fleet is doing, judged by hosts' states and errors and by sets' readiness.
+type Health struct {
+	// States counts the hosts in each state.
+	States map[string]int
+	// Failing describes what needs a person, and Busy what should finish by itself. Both are sorted.
+	Failing, Busy []string
+}
+
+// State returns a host's provisioning state, or "new" before Metal3 has seen it.
+func State(h *metal3.BareMetalHost) string {
+	return cmp.Or(string(h.Status.Provisioning.State), "new")
+}
+
+// Assess returns the health of a fleet.
+func Assess(f Fleet) Health {
+	health := Health{States: map[string]int{}}
+	for key, host := range f.Hosts {
+		health.States[State(host)]++
+		switch {
+		case host.Status.ErrorType != "":
+			health.Failing = append(health.Failing,
+				fmt.Sprintf("host %s: %s: %s%s", key, host.Status.ErrorType, host.Status.ErrorMessage, deletionNote(host)))
+		case host.DeletionTimestamp != nil || !settled(host):
+			health.Busy = append(health.Busy, fmt.Sprintf("host %s: %s%s", key, State(host), deletionNote(host)))
+		}
+	}
+	for key, set := range f.Sets {
+		switch ready := set.Status.Conditions.Get(condition.Ready); {
+		case ready == nil || set.Status.ObservedGeneration != set.Generation:
+			health.Busy = append(health.Busy, fmt.Sprintf("set %s: not yet reconciled", key))
+		case ready.Reason == condition.ReasonError:
+			health.Failing = append(health.Failing, fmt.Sprintf("set %s: %s", key, ready.Message))
+		case ready.Status != metav1.ConditionTrue:
+			health.Busy = append(health.Busy, fmt.Sprintf("set %s: %s", key, ready.Message))
+		}
+	}
+	slices.Sort(health.Failing)
+	slices.Sort(health.Busy)
+	return health
+}
+
+// Totals returns the number of hosts in each state, in words.
+func (h Health) Totals() string {
+	var totals []string
+	for _, state := range slices.Sorted(maps.Keys(h.States)) {
+		totals = append(totals, fmt.Sprintf("%d %s", h.States[state], state))
+	}
+	return cmp.Or(strings.Join(totals, ", "), "no hosts")
+}
+
+func settled(h *metal3.BareMetalHost) bool {
+	switch h.Status.Provisioning.State {
+	case metal3.StateAvailable, metal3.StateReady:
+		return !h.Spec.Online || !Deploys(&h.Spec)
+	case metal3.StateProvisioned:
+		return !Releasing(h)
+	default:
+		return h.Status.Provisioning.State == metal3.StateExternallyProvisioned || h.Status.Provisioning.State == metal3.StateUnmanaged
+	}
+}
+
+// deletionNote explains a host that stays terminating. Removing its finalizer would strand a node in Ironic.
+func deletionNote(h *metal3.BareMetalHost) string {
+	if h.DeletionTimestamp == nil {
+		return ""
+	}
+	return fmt.Sprintf(" (being deleted since %s; if its BMC is gone for good, annotate it with %s='{\"force\":true}')",
+		h.DeletionTimestamp.UTC().Format(time.RFC3339), metal3.DetachedAnnotation)
+}

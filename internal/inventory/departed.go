@@ -1,0 +1,114 @@
+package inventory
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/metalsync/metalsync/internal/fleet"
+)
+
+// editDeparted settles the stored records whose object is no longer the sync's,
+// and returns those that stay, as tombstones or as missing hosts.
+func (w *Writer) editDeparted(tip Branch, s Snapshot, edit *Edit) ([]*Host, error) {
+	records, err := w.departedRecords(tip, s)
+	if err != nil {
+		return nil, err
+	}
+	kept := map[string]*Host{}
+	live := sync.OnceValue(func() fleet.Machines { return fleet.ByMachine(maps.Values(s.All.Hosts)) })
+	for _, record := range records {
+		if isBack := len(live().Find(record.Object())) > 0; !isBack {
+			kept[w.departedPath(record, s)] = record
+		}
+	}
+	for name := range w.stored {
+		_, wanted := w.wanted[name]
+		if dir := w.dirOf(name); !wanted && kept[name] == nil && (dir == hostsDir || dir == setsDir || dir == tombstonesDir) {
+			edit.Remove = append(edit.Remove, name)
+		}
+	}
+	var departed []*Host
+	for _, name := range slices.Sorted(maps.Keys(kept)) {
+		data, err := yaml.Marshal(kept[name])
+		if err != nil {
+			return nil, err
+		}
+		if sha256.Sum256(data) != w.stored[name].sum {
+			edit.Write[name] = data
+		}
+		departed = append(departed, kept[name])
+	}
+	return departed, nil
+}
+
+// departedRecords returns the tombstones, then the records of hosts that have
+// left, then the observed deletions: the later one wins for a machine.
+func (w *Writer) departedRecords(tip Branch, s Snapshot) ([]*Host, error) {
+	var tombstones, left []*Host
+	for name, stored := range w.stored {
+		dir := w.dirOf(name)
+		wanted, isWanted := w.wanted[name]
+		// A record about to be overwritten is read too: its name may have gone to another machine.
+		if (dir != hostsDir && dir != tombstonesDir) || wanted.sum == stored.sum {
+			continue
+		}
+		record, err := decode[Host](tip, name)
+		switch key := keyOf(name); {
+		case err != nil && isWanted:
+			// Damaged, and about to be mended.
+		case err != nil:
+			return nil, err
+		case dir == tombstonesDir:
+			tombstones = append(tombstones, record)
+		case sameMachine(record, s.All.Hosts[key]), sameMachine(record, s.Deleted[key]):
+			// Something newer is known of this machine.
+		default:
+			record.Fate = record.unobservedFate()
+			left = append(left, record)
+		}
+	}
+	for _, host := range s.Deleted {
+		record := RecordHost(host)
+		if record.Fate = Retired; record.holdsInstallation() {
+			record.Fate = Forgotten
+		}
+		left = append(left, record)
+	}
+	return append(tombstones, left...), nil
+}
+
+func sameMachine(record *Host, host *metal3.BareMetalHost) bool {
+	if host == nil {
+		return false
+	}
+	was, is := fleet.Identities(&record.Spec), fleet.Identities(&host.Spec)
+	return len(was) == 0 || slices.ContainsFunc(was, func(id string) bool { return slices.Contains(is, id) })
+}
+
+// departedPath leaves a missing host's record in place while its name is free. A
+// tombstone's name tells machines apart, since a host's name can be used again.
+func (w *Writer) departedPath(record *Host, s Snapshot) string {
+	key := types.NamespacedName{Namespace: record.Namespace, Name: record.Name}
+	if record.Fate == Missing && s.All.Hosts[key] == nil && s.Deleted[key] == nil {
+		if name := recordPath(w.Sync, hostsDir, key); w.stored[name].version != "" {
+			return name
+		}
+	}
+	machine := sha256.Sum256([]byte(strings.Join(fleet.Identities(&record.Spec), " ")))
+	key.Name += fmt.Sprintf(".%x", machine[:4])
+	return recordPath(w.Sync, tombstonesDir, key)
+}
+
+// dirOf returns the first path element below the sync's folder.
+func (w *Writer) dirOf(name string) string {
+	dir, _, _ := strings.Cut(name[len(w.Sync.Namespace)+len(w.Sync.Name)+2:], "/")
+	return dir
+}

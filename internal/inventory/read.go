@@ -1,0 +1,167 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
+	"github.com/metalsync/metalsync/internal/fleet"
+)
+
+// The names in a sync's folder.
+const (
+	statusFile    = "status.yaml"
+	readmeFile    = "README.md"
+	hostsDir      = "hosts"
+	setsDir       = "sets"
+	tombstonesDir = "tombstones"
+)
+
+// Statuses returns status.yaml of every sync that has a folder on the branch.
+func Statuses(branch fs.FS) (map[types.NamespacedName]*Status, error) {
+	names, err := fs.Glob(branch, "*/*/"+statusFile)
+	if err != nil {
+		return nil, err
+	}
+	statuses := map[types.NamespacedName]*Status{}
+	for _, name := range names {
+		parts := strings.Split(name, "/")
+		sync := types.NamespacedName{Namespace: parts[0], Name: parts[1]}
+		if statuses[sync], err = readStatus(branch, sync); err != nil {
+			return nil, err
+		}
+	}
+	return statuses, nil
+}
+
+func readStatus(branch fs.FS, sync types.NamespacedName) (*Status, error) {
+	name := path.Join(sync.String(), statusFile)
+	status, err := decode[Status](branch, name)
+	if err == nil && (status.FormatVersion < 1 || status.FormatVersion > FormatVersion) {
+		return nil, fmt.Errorf("%s on the status branch has formatVersion %d, and this metalsync reads 1 to %d: upgrade metalsync",
+			name, status.FormatVersion, FormatVersion)
+	}
+	return status, err
+}
+
+// ReadFleet returns everything that the syncs on the branch have recorded.
+func ReadFleet(branch fs.FS) (fleet.Fleet, error) {
+	f := fleet.Fleet{
+		Hosts: map[types.NamespacedName]*metal3.BareMetalHost{},
+		Sets:  map[types.NamespacedName]*baremetal.OpenStackBaremetalSet{},
+	}
+	err := each(branch, nil, func(r *Host) {
+		switch host := r.Object(); {
+		case r.Fate == "":
+			f.Hosts[fleet.KeyOf(host)] = host
+		case r.Fate != Retired:
+			f.Absent = append(f.Absent, host)
+		}
+	}, hostsDir, tombstonesDir)
+	if err != nil {
+		return f, err
+	}
+	return f, each(branch, nil, func(r *Set) { f.Sets[fleet.KeyOf(r.Object())] = r.Object() }, setsDir)
+}
+
+// Absent returns the machines that any sync has recorded as installed and that
+// have no host in the live fleet. It reads no record of a host that is live.
+func Absent(branch fs.FS, live fleet.Fleet) ([]*metal3.BareMetalHost, error) {
+	var absent []*metal3.BareMetalHost
+	isLive := func(name string) bool {
+		return strings.Split(name, "/")[2] == hostsDir && live.Hosts[keyOf(name)] != nil
+	}
+	err := each(branch, isLive, func(r *Host) {
+		if r.Fate == "" {
+			r.Fate = r.unobservedFate()
+		}
+		if r.Fate != Retired {
+			absent = append(absent, r.Object())
+		}
+	}, hostsDir, tombstonesDir)
+	return absent, err
+}
+
+// unobservedFate judges a host that is gone by its last record alone.
+func (r *Host) unobservedFate() Fate {
+	switch {
+	case !r.holdsInstallation() || r.beingWiped():
+		return Retired
+	case r.Deleting || fleet.Consented(r.Object(), fleet.Forget):
+		return Forgotten
+	default:
+		return Missing
+	}
+}
+
+// each decodes the records in the given folders of every sync.
+func each[T any](branch fs.FS, skip func(name string) bool, visit func(*T), dirs ...string) error {
+	statuses, err := Statuses(branch)
+	if err != nil {
+		return err
+	}
+	for _, sync := range slices.SortedFunc(maps.Keys(statuses), fleet.CompareKeys) {
+		names, err := list(branch, sync, dirs...)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if skip != nil && skip(name) {
+				continue
+			}
+			record, err := decode[T](branch, name)
+			if err != nil {
+				return err
+			}
+			visit(record)
+		}
+	}
+	return nil
+}
+
+// list returns the paths of the records in the given folders of one sync.
+func list(branch fs.FS, sync types.NamespacedName, dirs ...string) ([]string, error) {
+	var names []string
+	for _, dir := range dirs {
+		err := fs.WalkDir(branch, path.Join(sync.String(), dir), func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && path.Ext(name) == ".yaml" {
+				names = append(names, name)
+			}
+			return err
+		})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return names, nil
+}
+
+func decode[T any](branch fs.FS, name string) (*T, error) {
+	data, err := fs.ReadFile(branch, name)
+	if err != nil {
+		return nil, err
+	}
+	record := new(T)
+	if err := yaml.Unmarshal(data, record); err != nil {
+		return nil, fmt.Errorf("%s on the status branch is damaged: %w; revert the commit that changed it", name, err)
+	}
+	return record, nil
+}
+
+func recordPath(sync types.NamespacedName, dir string, key types.NamespacedName) string {
+	return sync.String() + "/" + dir + "/" + key.String() + ".yaml"
+}
+
+// keyOf is the inverse of recordPath.
+func keyOf(name string) types.NamespacedName {
+	return types.NamespacedName{Namespace: path.Base(path.Dir(name)), Name: strings.TrimSuffix(path.Base(name), ".yaml")}
+}

@@ -1,0 +1,110 @@
+package inventory
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/metalsync/metalsync/internal/fleet"
+	md "github.com/metalsync/metalsync/internal/markdown"
+	"github.com/metalsync/metalsync/internal/redact"
+)
+
+// Forges stop rendering a page at about 500 KiB, so each list has a limit.
+const (
+	maxEntryRows = 1000
+	maxListRows  = 100
+)
+
+type readme struct {
+	bytes.Buffer
+	Snapshot
+}
+
+func renderReadme(sync types.NamespacedName, s Snapshot, departed []*Host) []byte {
+	r := &readme{Snapshot: s}
+	r.printf("# %s\n\nmetalsync writes this folder, and overwrites edits to it.\n\n", md.Code(sync.String()))
+	r.revisions()
+	health := fleet.Assess(s.Own)
+	r.list("Failing", health.Failing)
+	r.totals(health)
+	r.sets()
+	var absent []string
+	for _, record := range departed {
+		if record.Fate != Retired {
+			absent = append(absent, fmt.Sprintf("%s/%s: %s", record.Namespace, record.Name, record.Fate))
+		}
+	}
+	r.list("Installed, and not in the cluster", absent)
+	return append(bytes.TrimRight(r.Bytes(), "\n"), '\n')
+}
+
+func (r *readme) printf(format string, args ...any) {
+	fmt.Fprintf(r, format, args...)
+}
+
+func (r *readme) revisions() {
+	if r.Status.AppliedRevision == "" {
+		r.printf("Nothing is applied yet from %s.\n\n", md.Code(r.Status.Path))
+	} else {
+		r.printf("Applied: %s from %s\n\n", md.Code(r.Status.AppliedRevision), md.Code(r.Status.Path))
+	}
+	if r.Status.Suspended {
+		r.printf("**The sync is suspended.**\n\n")
+	}
+	if held := r.Status.Held; held != nil {
+		r.printf("**Held:** %s\n\n%s\n\n", md.Code(held.Revision), md.Code(held.Message))
+	}
+	if refused := r.Status.Refused; refused != nil {
+		r.printf("**Refused:** %s\n\n%s\n\n", md.Code(refused.Revision), md.Code(refused.Message))
+	}
+}
+
+func (r *readme) list(title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	r.printf("## %s\n\n", title)
+	for _, item := range items[:min(len(items), maxListRows)] {
+		r.printf("- %s\n", md.Code(redact.Message(item, maxMessage)))
+	}
+	if more := len(items) - maxListRows; more > 0 {
+		r.printf("- and %d more\n", more)
+	}
+	r.printf("\n")
+}
+
+func (r *readme) totals(health fleet.Health) {
+	r.printf("## Hosts\n\n%s", md.Header("State", "Hosts"))
+	for _, state := range slices.Sorted(maps.Keys(health.States)) {
+		r.WriteString(md.Row(md.Code(state), fmt.Sprint(health.States[state])))
+	}
+	r.printf("%s\n", md.Row("Total", fmt.Sprint(len(r.Own.Hosts))))
+}
+
+func (r *readme) sets() {
+	rows := 0
+	for _, key := range slices.SortedFunc(maps.Keys(r.Own.Sets), fleet.CompareKeys) {
+		set := r.Own.Sets[key]
+		record := RecordSet(set)
+		r.printf("## Set [%s](%s/%s.yaml)\n\n%d entries. %s\n\n",
+			md.Code(key.String()), setsDir, key, len(set.Spec.BaremetalHosts), md.Code(record.Message))
+		if rows += len(set.Spec.BaremetalHosts); rows > maxEntryRows || len(set.Spec.BaremetalHosts) == 0 {
+			continue
+		}
+		r.WriteString(md.Header("Entry", "Address", "Host", "State"))
+		for _, name := range slices.Sorted(maps.Keys(set.Spec.BaremetalHosts)) {
+			host, state := "none yet", ""
+			if bound, ok := record.Hosts[name]; ok {
+				link := path.Join(hostsDir, set.HostNamespace(), bound.BmhRef) + ".yaml"
+				host, state = fmt.Sprintf("[%s](%s)", md.Code(bound.BmhRef), link), bound.ProvisioningState
+			}
+			r.WriteString(md.Row(md.Code(name), md.Code(set.Spec.BaremetalHosts[name].CtlPlaneIP), host, md.Code(state)))
+		}
+		r.printf("\n")
+	}
+}

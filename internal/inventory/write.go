@@ -1,0 +1,165 @@
+package inventory
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/metalsync/metalsync/internal/fleet"
+)
+
+// ForeignError means that another cluster writes a sync's folder.
+type ForeignError struct {
+	Sync      types.NamespacedName
+	ClusterID string
+}
+
+func (e *ForeignError) Error() string {
+	return fmt.Sprintf("%s on the status branch was written by another cluster (%s), whose machines may be running, "+
+		"so this one neither writes there nor creates hosts; if that cluster is gone for good, put this cluster's ID "+
+		"(the UID of namespace kube-system) in its %s", e.Sync, e.ClusterID, statusFile)
+}
+
+// CheckOwner returns a *ForeignError if the sync's folder bears another cluster's ID.
+func CheckOwner(branch fs.FS, sync types.NamespacedName, clusterID string) error {
+	status, err := readStatus(branch, sync)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err == nil && status.ClusterID != clusterID:
+		return &ForeignError{Sync: sync, ClusterID: status.ClusterID}
+	default:
+		return err
+	}
+}
+
+// Branch is the tip of a status branch.
+type Branch interface {
+	fs.FS
+	// Hash identifies a file's content without reading it.
+	Hash(name string) (string, error)
+}
+
+// Snapshot is what a sync's folder should say.
+type Snapshot struct {
+	Status Status
+	// Own is the sync's part of the fleet, and All the whole cluster's.
+	Own, All fleet.Fleet
+	// Deleted holds the last state of hosts whose deletion was observed.
+	Deleted map[types.NamespacedName]*metal3.BareMetalHost
+}
+
+// Edit is the difference between a branch and a snapshot.
+type Edit struct {
+	Write  map[string][]byte
+	Remove []string
+}
+
+// Writer works out the edits to one sync's folder. It encodes only objects that
+// have changed, and reads only files that have. It is not safe for concurrent use.
+type Writer struct {
+	Sync types.NamespacedName
+
+	wanted map[string]file // by path; version is the object's
+	stored map[string]file // by path; version is the blob's
+}
+
+type file struct {
+	version string
+	sum     [sha256.Size]byte
+	// encode makes the content again; keeping it would double the fleet in memory.
+	encode func() ([]byte, error)
+}
+
+// Prepare takes in a snapshot, and reports whether it would be recorded differently from the last one.
+func (w *Writer) Prepare(s Snapshot) (changed bool, err error) {
+	wanted := make(map[string]file, len(w.wanted))
+	add := func(name, version string, encode func() ([]byte, error)) {
+		f, known := w.wanted[name]
+		if !known || f.version != version || version == "" {
+			data, encodeErr := encode()
+			err = errors.Join(err, encodeErr)
+			sum := sha256.Sum256(data)
+			changed = changed || sum != f.sum
+			f = file{version: version, sum: sum}
+		}
+		f.encode = encode
+		wanted[name] = f
+	}
+	for key, host := range s.Own.Hosts {
+		add(recordPath(w.Sync, hostsDir, key), versionOf(host), func() ([]byte, error) { return yaml.Marshal(RecordHost(host)) })
+	}
+	for key, set := range s.Own.Sets {
+		add(recordPath(w.Sync, setsDir, key), versionOf(set), func() ([]byte, error) { return yaml.Marshal(RecordSet(set)) })
+	}
+	add(path.Join(w.Sync.String(), statusFile), "", func() ([]byte, error) { return yaml.Marshal(s.Status) })
+	changed = changed || len(wanted) != len(w.wanted) || len(s.Deleted) > 0
+	w.wanted = wanted
+	return changed, err
+}
+
+func versionOf(o metav1.Object) string {
+	return string(o.GetUID()) + "/" + o.GetResourceVersion()
+}
+
+// Edit returns what turns the tip into the snapshot last given to Prepare.
+func (w *Writer) Edit(tip Branch, s Snapshot) (Edit, error) {
+	if err := CheckOwner(tip, w.Sync, s.Status.ClusterID); err != nil {
+		return Edit{}, err
+	}
+	if err := w.scan(tip); err != nil {
+		return Edit{}, err
+	}
+	edit := Edit{Write: map[string][]byte{}}
+	for name, f := range w.wanted {
+		if f.sum != w.stored[name].sum {
+			var err error
+			if edit.Write[name], err = f.encode(); err != nil {
+				return Edit{}, err
+			}
+		}
+	}
+	departed, err := w.editDeparted(tip, s, &edit)
+	if err != nil {
+		return Edit{}, err
+	}
+	name, readme := path.Join(w.Sync.String(), readmeFile), renderReadme(w.Sync, s, departed)
+	if old, _ := fs.ReadFile(tip, name); !bytes.Equal(old, readme) {
+		edit.Write[name] = readme
+	}
+	return edit, nil
+}
+
+// scan brings w.stored up to the tip, whoever wrote it.
+func (w *Writer) scan(tip Branch) error {
+	names, err := list(tip, w.Sync, ".")
+	if err != nil {
+		return err
+	}
+	stored := make(map[string]file, len(names))
+	for _, name := range names {
+		blob, err := tip.Hash(name)
+		if err != nil {
+			return err
+		}
+		f := w.stored[name]
+		if f.version != blob {
+			data, err := fs.ReadFile(tip, name)
+			if err != nil {
+				return err
+			}
+			f = file{version: blob, sum: sha256.Sum256(data)}
+		}
+		stored[name] = f
+	}
+	w.stored = stored
+	return nil
+}

@@ -1,0 +1,129 @@
+// Package plan says what a commit does to machines. It takes values and returns
+// values, so the command line, a pull request and the controller all get the same answer.
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/metalsync/metalsync/internal/approval"
+	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/render"
+)
+
+// The actions that need no consent.
+const (
+	// Remove deletes the host of a machine that is not in use.
+	Remove fleet.Action = "remove"
+	// Reboot passes on a one-shot reboot request.
+	Reboot fleet.Action = "reboot"
+	// Register creates a host, which Metal3 reboots to inspect.
+	Register fleet.Action = "register"
+	// Install is a machine's first installation.
+	Install fleet.Action = "install"
+)
+
+// order lists the actions as a plan shows them. Those up to approval.Prune need consent.
+var order = []fleet.Action{fleet.Wipe, fleet.Reinstall, fleet.PowerOff, fleet.Forget, approval.Prune, Remove, Reboot, Register, Install}
+
+// Input is everything that a plan depends on.
+type Input struct {
+	Sync types.NamespacedName
+	// Base is what the sync applies now, or nil if that is unknown.
+	Base *manifest.Manifests
+	// Want is what the commit asks for.
+	Want      *manifest.Manifests
+	Fleet     fleet.Fleet
+	Approvals approval.Approvals
+	// Prune is the sync's spec.prune.
+	Prune bool
+	// Elsewhere holds the objects that other syncs render at this commit. One that
+	// leaves this sync for another is moved, not deleted.
+	Elsewhere map[manifest.ID]bool
+}
+
+// Trigger is the kind of change that leads to a step.
+type Trigger int
+
+const (
+	// HostEdited means that the host's own fields change.
+	HostEdited Trigger = iota
+	// HostRemoved means that the host has left Git.
+	HostRemoved
+	// EntryRemoved means that the host's entry, or its whole set, has left Git.
+	EntryRemoved
+	// HostAdded means that the host is created.
+	HostAdded
+)
+
+// Step is one thing that happens to one machine.
+type Step struct {
+	// Entry is the consent that the step needs. Only Machine and Action are set if it needs none.
+	approval.Entry
+	Approved bool `json:"approved,omitempty"`
+	// User is who has the machine now.
+	User  string `json:"user,omitempty"`
+	Cause string `json:"cause"`
+	// File and Line are the place of the cause: for a removal, in the base revision.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+
+	Host    types.NamespacedName `json:"-"`
+	Trigger Trigger              `json:"-"`
+}
+
+// NeedsConsent reports whether the step is destructive.
+func (s Step) NeedsConsent() bool {
+	return slices.Index(order, s.Action) <= slices.Index(order, approval.Prune)
+}
+
+func (s Step) at(o *manifest.Object) Step {
+	if o != nil {
+		s.File, s.Line = o.Source.File, o.Source.Line
+	}
+	return s
+}
+
+// Verdict is the part of a plan that decides whether a commit may be applied.
+type Verdict struct {
+	// Steps has the destructive ones first.
+	Steps []Step
+	// Refusals are changes that no consent makes safe.
+	Refusals []render.Problem
+}
+
+// Judge works out the steps that follow for certain from a commit.
+func Judge(in Input) Verdict {
+	j := judge{Input: in}
+	for _, host := range in.Fleet.Hosts {
+		j.existingHost(host)
+	}
+	j.newHosts()
+	j.massDeletion()
+	sortSteps(j.Steps)
+	slices.SortFunc(j.Refusals, func(a, b render.Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	return j.Verdict
+}
+
+// Missing returns the destructive steps that lack consent.
+func (v Verdict) Missing() []Step {
+	var missing []Step
+	for _, step := range v.Steps {
+		if step.NeedsConsent() && !step.Approved {
+			missing = append(missing, step)
+		}
+	}
+	return missing
+}
+
+func sortSteps(steps []Step) {
+	slices.SortFunc(steps, func(a, b Step) int {
+		return cmp.Or(cmp.Compare(slices.Index(order, a.Action), slices.Index(order, b.Action)),
+			cmp.Compare(a.Machine, b.Machine), cmp.Compare(a.Token, b.Token))
+	})
+}

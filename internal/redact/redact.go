@@ -1,0 +1,42 @@
+// Package redact makes text fit to leave the process: in a log, event, status, comment or commit.
+package redact
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Mask stands for a hidden value.
+const Mask = "***"
+
+var (
+	userInfo = regexp.MustCompile(`(://)[^/?#\s]+@`)
+	query    = regexp.MustCompile(`(://[^?\s"']+\?)[^\s"']+`)
+)
+
+// URLs hides the credentials and the query of each URL in the text. A signed
+// URL carries its secret in the query.
+func URLs(text string) string {
+	if !strings.Contains(text, "://") {
+		return text
+	}
+	return query.ReplaceAllString(userInfo.ReplaceAllString(text, "${1}"+Mask+"@"), "${1}"+Mask)
+}
+
+// Message hides the secrets in URLs and cuts the text to at most limit bytes.
+func Message(text string, limit int) string {
+	const ellipsis = "…"
+	if text = URLs(text); len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+}
+
+// Sample joins the first few items and counts the rest.
+func Sample(items []string, most int, separator string) string {
+	if len(items) <= most {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:most], separator), separator, len(items)-most)
+}

@@ -1,0 +1,113 @@
+package syncs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/gitsync"
+	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/internal/inventory"
+	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/internal/plan"
+	"github.com/metalsync/metalsync/internal/source"
+	"github.com/metalsync/metalsync/render"
+)
+
+// Env is what the controllers of one process share.
+type Env struct {
+	// Cache reads hosts, sets and syncs from the manager's cache.
+	Cache client.Reader
+	// API reads straight from the API server.
+	API      client.Reader
+	Git      *gitsync.Cache
+	Renderer *render.Renderer
+	// ClusterID identifies this cluster on status branches.
+	ClusterID string
+	// AllowLocal permits repositories on this machine's disk.
+	AllowLocal bool
+}
+
+// Remote returns a sync's repository with the credentials in the named Secret, if any.
+func (e *Env) Remote(ctx context.Context, s *v1alpha1.GitSync, ref *meta.LocalObjectReference) (gitsync.Remote, error) {
+	remote := gitsync.Remote{URL: s.Spec.URL, AllowLocal: e.AllowLocal}
+	if ref == nil || ref.Name == "" {
+		return remote, nil
+	}
+	var secret corev1.Secret
+	key := client.ObjectKey{Namespace: s.Namespace, Name: ref.Name}
+	if err := e.API.Get(ctx, key, &secret); apierrors.IsNotFound(err) {
+		return remote, fmt.Errorf("%w: Secret %s does not exist; create it or correct secretRef", gitsync.ErrAuth, key)
+	} else if err != nil {
+		return remote, fmt.Errorf("reading Secret %s: %w", key, err)
+	}
+	remote.Secret = secret.Data
+	return remote, nil
+}
+
+// Fetch returns a commit of a sync's repository. The caller closes it.
+func (e *Env) Fetch(ctx context.Context, s *v1alpha1.GitSync, ref gitsync.Ref) (*gitsync.Commit, error) {
+	remote, err := e.Remote(ctx, s, s.Spec.SecretRef)
+	if err != nil {
+		return nil, err
+	}
+	return e.Git.Fetch(ctx, remote, ref)
+}
+
+// SiblingPaths returns the folders of the other syncs that follow the same commits.
+func (e *Env) SiblingPaths(ctx context.Context, s *v1alpha1.GitSync) ([]string, error) {
+	var all v1alpha1.GitSyncList
+	if err := e.Cache.List(ctx, &all); err != nil {
+		return nil, fmt.Errorf("listing GitSyncs: %w", err)
+	}
+	var paths []string
+	for i := range all.Items {
+		if other := &all.Items[i]; Siblings(s, other) && !Overlap(Path(s), Path(other)) {
+			paths = append(paths, Path(other))
+		}
+	}
+	return paths, nil
+}
+
+// Elsewhere returns the objects that a sync's siblings render in the given tree.
+func (e *Env) Elsewhere(ctx context.Context, s *v1alpha1.GitSync, tree fs.FS) (map[manifest.ID]bool, error) {
+	paths, err := e.SiblingPaths(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return source.Elsewhere(ctx, e.Renderer, tree, paths)
+}
+
+// PlanInput gathers the live side of a plan. The caller adds Base and Elsewhere.
+// The error is an *inventory.ForeignError if the revision would create hosts
+// while another cluster's ID is on the status branch.
+func (e *Env) PlanInput(ctx context.Context, s *v1alpha1.GitSync, revision *source.Revision) (plan.Input, error) {
+	in := plan.Input{Sync: fleet.KeyOf(s), Want: revision.Manifests, Approvals: revision.Approvals, Prune: Prune(s)}
+	var err error
+	if in.Fleet, err = fleet.Read(ctx, e.Cache); err != nil {
+		return in, err
+	}
+	if s.Spec.WriteBack.Disabled || len(plan.NewHosts(in.Want, in.Fleet)) == 0 {
+		return in, nil
+	}
+	branch, err := e.Fetch(ctx, s, gitsync.Ref{Branch: StatusBranch(s)})
+	if errors.Is(err, gitsync.ErrRefNotFound) {
+		return in, nil
+	}
+	if err != nil {
+		return in, fmt.Errorf("reading the status branch before creating hosts: %w", err)
+	}
+	defer branch.Close()
+	if err := inventory.CheckOwner(branch.Tree(), in.Sync, e.ClusterID); err != nil {
+		return in, err
+	}
+	in.Fleet.Absent, err = inventory.Absent(branch.Tree(), in.Fleet)
+	return in, err
+}
