@@ -162,10 +162,10 @@ func (b *buildFS) noteKustomization(k *kustomization) {
 		b.generated = append(b.generated, origin{k.File, k.Line, g.kind, g.Namespace, g.Name})
 		b.sensitive = append(b.sensitive, []byte(strings.Join(g.LiteralSources, " ")))
 	}
-	for _, patch := range slices.Concat(f.Patches, f.PatchesJson6902) {
+	for _, patch := range slices.Concat(f.Patches, f.PatchesJson6902) { //nolint:staticcheck // Deprecated, and still in use.
 		b.sensitive = append(b.sensitive, []byte(patch.Patch))
 	}
-	for _, patch := range f.PatchesStrategicMerge {
+	for _, patch := range f.PatchesStrategicMerge { //nolint:staticcheck // Deprecated, and still in use.
 		b.sensitive = append(b.sensitive, []byte(patch))
 	}
 	for _, inline := range [][]string{f.Generators, f.Transformers, f.Validators} {

@@ -74,7 +74,11 @@ func (r *recorder) read(name string) file {
 
 func (r *recorder) list(name string) ([]fs.DirEntry, file) {
 	entries, f := r.tree.list(name)
-	r.note(input{askList, name, listFingerprint(entries, f)}, name)
+	within := ""
+	if f.Kind == folder { // A failure may pass while the hash stays.
+		within = name
+	}
+	r.note(input{askList, name, listFingerprint(entries, f)}, within)
 	return entries, f
 }
 

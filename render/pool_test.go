@@ -59,7 +59,7 @@ func TestOtherRendersSurviveAFailedWorker(t *testing.T) {
 			return err
 		})
 	}
-	mustFail(t, r, endless().fs(), ".")
+	NewWithT(t).Expect(mustFail(t, r, endless().fs(), ".").Error()).To(ContainSubstring("MiB"))
 	NewWithT(t).Expect(group.Wait()).To(Succeed())
 }
 

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -223,6 +224,7 @@ func TestListsMatchKustomize(t *testing.T) {
 		}
 		return found
 	}
+	g.Expect(reflect.TypeFor[types.Kustomization]().NumField()).To(Equal(33), "teach obstacle and globalField the new field")
 	referrers := find("konfig/builtinpluginconsts/namereference.go", `(?m)^(?:    |  - )kind: (\w+)`)
 	g.Expect(slices.Compact(slices.Sorted(slices.Values(referrers)))).To(Equal(referrerKinds))
 	g.Expect(find("builtins/SortOrderTransformer.go", `(?m)^\t"(\w+)",$`)).To(Equal(slices.Concat(firstKinds, lastKinds)))

@@ -34,7 +34,7 @@ func generators(k *types.Kustomization) (all []generator) {
 // that k does not list, or returns "".
 func globalField(k *types.Kustomization) string {
 	switch {
-	case len(k.Vars) > 0:
+	case len(k.Vars) > 0: //nolint:staticcheck // Deprecated, and still in use.
 		return "vars"
 	case len(k.Configurations) > 0:
 		return "configurations"
@@ -65,7 +65,7 @@ func obstacle(src source, k *kustomization, opts Options, depth int) string {
 		return "sortOptions"
 	case len(f.BuildMetadata) > 0:
 		return "buildMetadata"
-	case len(f.PatchesStrategicMerge) > 0 || slices.ContainsFunc(f.Patches, func(p types.Patch) bool { return p.Target == nil }):
+	case len(f.PatchesStrategicMerge) > 0 || slices.ContainsFunc(f.Patches, func(p types.Patch) bool { return p.Target == nil }): //nolint:staticcheck // Deprecated, and still in use.
 		return "a patch with no target"
 	case slices.ContainsFunc(generators(f), func(g generator) bool { return g.Behavior != "" && g.Behavior != "create" }):
 		return "a generator that merges or replaces"
@@ -105,7 +105,7 @@ func effects(src source, k *kustomization, opts Options) (renames, deletes bool)
 	renames = len(f.Generators)+len(f.Transformers) > 0 ||
 		slices.ContainsFunc(f.Labels, func(l types.Label) bool { return slices.ContainsFunc(l.FieldSpecs, reachesID) }) ||
 		slices.ContainsFunc(f.Replacements, replacesID)
-	for _, patch := range slices.Concat(f.Patches, f.PatchesJson6902) {
+	for _, patch := range slices.Concat(f.Patches, f.PatchesJson6902) { //nolint:staticcheck // Deprecated, and still in use.
 		text := []byte(patch.Patch)
 		if patch.Path != "" {
 			text = readRelative(src, k.Dir, patch.Path)

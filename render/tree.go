@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -47,7 +48,8 @@ func (f file) problem(name string) Problem {
 	case folder:
 		return Problem{name, 0, "is a folder", "name a file"}
 	default:
-		return Problem{name, 0, "cannot be read: " + f.Reason, "put a plain file or folder within the limits in its place"}
+		cause, remedy, _ := strings.Cut(f.Reason, "; ") // The file system may know best.
+		return Problem{name, 0, "cannot be read: " + cause, cmp.Or(remedy, "put a plain file or folder in its place")}
 	}
 }
 
@@ -205,7 +207,7 @@ func (t *tree) read(name string) file {
 		return t.failed(name, err)
 	}
 	if int64(len(data)) > t.maxFileSize {
-		return file{Kind: unreadable, Reason: fmt.Sprintf("it is larger than the limit of %d bytes", t.maxFileSize)}
+		return file{Kind: unreadable, Reason: fmt.Sprintf("it is larger than the limit of %d bytes; divide it", t.maxFileSize)}
 	}
 	return file{Kind: regular, Data: data}
 }
