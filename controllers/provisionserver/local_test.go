@@ -140,7 +140,7 @@ var _ = Describe("a server inside the process", func() {
 		await(s, ready(), HaveField("Status.Port", port))
 	})
 
-	DescribeTable("does not fight a manifest that is applied again", func(fields map[string]any, inSpec bool) {
+	DescribeTable("does not fight a manifest that is applied again", func(fields map[string]any, specPort OmegaMatcher) {
 		fields["osContainerImageUrl"] = registryHost + "/os"
 		apply := func() {
 			manifest := &unstructured.Unstructured{Object: map[string]any{
@@ -152,10 +152,10 @@ var _ = Describe("a server inside the process", func() {
 		apply()
 		s := &server{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "a"}}
 		await(s, ready())
-		Expect(s.Spec.Port != 0).To(Equal(inSpec))
+		Expect(s.Spec.Port).To(specPort)
 		apply()
 		await(s, HaveField("Generation", s.Generation), HaveField("Status.LocalImageURL", s.Status.LocalImageURL))
-	}, Entry("with no port", map[string]any{}, true), Entry("with port 0", map[string]any{"port": int64(0)}, false))
+	}, Entry("with no port", map[string]any{}, Not(BeZero())), Entry("with port 0", map[string]any{"port": int64(0)}, BeZero()))
 
 	It("uses an interface's address, and reports fields that it does not use", func() {
 		s := create("a", func(s *spec) { s.Interface, s.ApacheImageURL, s.OSImageDir = "absent0", "httpd", "/srv" })

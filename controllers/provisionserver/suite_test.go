@@ -165,7 +165,9 @@ func await(s *server, matchers ...OmegaMatcher) {
 	Eventually(func(g Gomega) {
 		fresh := &server{}
 		g.Expect(env.Client.Get(ctx, client.ObjectKeyFromObject(s), fresh)).To(Succeed())
-		Expect(fresh.Status.LocalImageURL == "").To(Equal(fresh.Status.OSImageSHA256 == ""), "a URL and a digest go together")
+		if fresh.Status.LocalImageURL != "" {
+			Expect(fresh.Status.OSImageSHA256).To(HaveLen(64), "a URL never stands without its digest")
+		}
 		g.Expect(fresh.Status.ObservedGeneration).To(Equal(fresh.Generation))
 		g.Expect(fresh).To(And(matchers...))
 		*s = *fresh
