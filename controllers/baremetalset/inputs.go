@@ -127,7 +127,7 @@ func (r *reconciler) readLogin(ctx context.Context, s *scope) error {
 		}
 		if err := in.parse(value); err != nil {
 			s.input = inputFault("Secret %s, key %s: %v", name, in.key, err)
-			return nil //nolint:nilerr // The condition reports it, and only an edit can mend it.
+			return nil
 		}
 	}
 	s.login = &login
