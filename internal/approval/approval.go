@@ -4,6 +4,7 @@ package approval
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -34,6 +35,11 @@ type Entry struct {
 	Machine string       `json:"machine" yaml:"machine"`
 	Token   string       `json:"token" yaml:"token"`
 	Action  fleet.Action `json:"action" yaml:"action"`
+}
+
+// Compare orders entries by machine, token and action.
+func Compare(a, b Entry) int {
+	return cmp.Or(cmp.Compare(a.Machine, b.Machine), cmp.Compare(a.Token, b.Token), cmp.Compare(a.Action, b.Action))
 }
 
 // Approvals holds the entries of one commit, each with the file that it is in.

@@ -10,7 +10,6 @@ import (
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/redact"
-	"github.com/metalsync/metalsync/render"
 )
 
 // HostEdit returns the gravest thing that applying a manifest does to a host's machine.
@@ -78,8 +77,7 @@ func (e *edit) imageChanged() (fleet.Action, string) {
 	status := &e.live.Status.Provisioning
 	onDisk := metal3.BareMetalHostSpec{Image: &status.Image, CustomDeploy: status.CustomDeploy}
 	changed := !sameDeploy(&e.next, &e.live.Spec) && (fleet.Deploys(&e.live.Spec) || fleet.Installed(e.live))
-	// Edits lie dormant on a detached or paused host, and act when the mark goes.
-	woken := fleet.Deploys(&onDisk) && (e.drops(metal3.DetachedAnnotation) || e.drops(metal3.PausedAnnotation))
+	woken := fleet.Deploys(&onDisk) && e.wakes()
 	switch {
 	case e.live.Spec.ExternallyProvisioned, !changed && !woken, fleet.Deploys(&onDisk) && sameDeploy(&e.next, &onDisk):
 		return "", ""
@@ -92,6 +90,11 @@ func (e *edit) imageChanged() (fleet.Action, string) {
 	default:
 		return fleet.Reinstall, "its deploy method changes"
 	}
+}
+
+// wakes reports whether edits that lay dormant on a detached or paused host now act.
+func (e *edit) wakes() bool {
+	return e.drops(metal3.DetachedAnnotation) || e.drops(metal3.PausedAnnotation)
 }
 
 func (e *edit) drops(annotation string) bool {
@@ -107,9 +110,12 @@ func (e *edit) poweredOff() (fleet.Action, string) {
 	if e.live.Spec.Online && !e.next.Online {
 		return fleet.PowerOff, "online becomes false"
 	}
+	if !e.next.Online && e.live.Status.PoweredOn && e.wakes() {
+		return fleet.PowerOff, "it returns to Metal3 with online: false"
+	}
 	for key := range e.want.Host.Annotations {
 		// A reboot annotation with a suffix keeps the machine off until it is removed.
-		if strings.HasPrefix(key, metal3.RebootAnnotationPrefix+"/") && !metav1.HasAnnotation(e.live.ObjectMeta, key) && e.live.Spec.Online {
+		if strings.HasPrefix(key, metal3.RebootAnnotationPrefix+"/") && !metav1.HasAnnotation(e.live.ObjectMeta, key) && e.next.Online {
 			return fleet.PowerOff, "a " + metal3.RebootAnnotationPrefix + "/ annotation keeps it off"
 		}
 	}
@@ -133,24 +139,4 @@ func (e *edit) firstInstall() (fleet.Action, string) {
 
 func installs(spec *metal3.BareMetalHostSpec) bool {
 	return spec.Online && fleet.Deploys(spec) && !spec.ExternallyProvisioned
-}
-
-// frozenFields finds edits that Metal3's webhook refuses. We never delete a host to get round it.
-func frozenFields(live *metal3.BareMetalHost, want *manifest.Object) []render.Problem {
-	var problems []render.Problem
-	was, next, state := &live.Spec, &want.Host.Spec, live.Status.Provisioning.State
-	if was.BootMACAddress != "" && next.BootMACAddress != "" && !strings.EqualFold(was.BootMACAddress, next.BootMACAddress) {
-		problems = append(problems, want.Problem("bootMACAddress is fixed once set, and is "+was.BootMACAddress,
-			"restore it, or remove the host in one commit and add it again in the next"))
-	}
-	if was.BMC.Address != "" && next.BMC.Address != "" && was.BMC.Address != next.BMC.Address &&
-		state != metal3.StateNone && state != metal3.StateRegistering && !fleet.Detached(live) {
-		problems = append(problems, want.Problem("bmc.address can change only while the host is registering or detached",
-			"first commit the annotation "+metal3.DetachedAnnotation+", then the new address"))
-	}
-	if !was.ExternallyProvisioned && next.ExternallyProvisioned && state != metal3.StateNone && state != metal3.StateAvailable {
-		problems = append(problems, want.Problem("externallyProvisioned can be set only on a new or available host, and this one is "+string(state),
-			"remove the field"))
-	}
-	return problems
 }

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"crypto/sha256"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,24 +9,44 @@ import (
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/metalsync/metalsync/internal/approval"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/manifest"
-)
-
-// A commit is a mass deletion if it removes every object, or massCount of them,
-// or more than half of them and at least massFloor.
-const (
-	massCount = 500
-	massFloor = 20
+	"github.com/metalsync/metalsync/render"
 )
 
 type judge struct {
 	Input
 	Verdict
+	unknowns
+	// pruned holds the objects of Base that the commit deletes.
+	pruned map[manifest.ID]*manifest.Object
 	// wanted finds a host manifest by machine identity. It is built on first use.
 	wanted map[string]*manifest.Object
+	// recorded has, for each set asked about, the entry that its status gives each host.
+	recorded map[types.NamespacedName]map[string]string
+}
+
+func judged(in Input) *judge {
+	j := &judge{Input: in, recorded: map[types.NamespacedName]map[string]string{}}
+	if in.Offline {
+		j.completeFleet()
+	}
+	j.findPruned()
+	for _, host := range j.Fleet.Hosts {
+		j.existingHost(host)
+	}
+	j.assumedEntries()
+	j.newHosts()
+	j.massDeletion()
+	sortSteps(j.Steps)
+	slices.SortFunc(j.Refusals, func(a, b render.Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	j.Refusals = slices.Compact(j.Refusals)
+	return j
 }
 
 // Prunes reports whether the sync deletes a live object.
@@ -39,44 +59,96 @@ func (j *judge) existingHost(host *metal3.BareMetalHost) {
 	if host.DeletionTimestamp != nil {
 		return
 	}
-	want := j.Want.Get(manifest.HostKind, fleet.KeyOf(host))
+	key := fleet.KeyOf(host)
+	want := j.Want.Get(manifest.HostKind, key)
 	if want != nil {
-		j.Refusals = append(j.Refusals, frozenFields(host, want)...)
+		j.Refusals = append(j.Refusals, frozenFields(host, want, !j.assumedHosts[key])...)
+		j.ownMarks(want)
+		j.strayClaim(host, want)
 	}
+	j.movedSet(host)
 	release, released := j.release(host)
 	switch {
 	case want == nil && j.Prunes(manifest.HostKind, host):
 		j.removedHost(host, released)
+		return
 	case released:
 		j.add(release)
+		return
 	case want != nil:
 		if step, ok := HostEdit(host, want); ok {
 			j.add(step)
 		}
 	}
+	j.prunedOwners(host, want)
+}
+
+// claimOf returns the entry that holds a host, as the set's controller sees it:
+// the set's status makes up for a label that is lost or mistyped.
+func (j *judge) claimOf(host *metal3.BareMetalHost) (fleet.Claim, bool) {
+	claim, claimed := fleet.ClaimOf(host)
+	if !claimed || j.wantsEntry(claim) {
+		return claim, claimed
+	}
+	known := fleet.Claim{Set: claim.Set, Hostname: j.recordedEntries(claim.Set)[host.Name]}
+	if claim.Hostname == "" || j.wantsEntry(known) {
+		return known, true
+	}
+	return claim, true
+}
+
+func (j *judge) wantsEntry(claim fleet.Claim) bool {
+	return hasEntry(j.Want.Get(manifest.SetKind, claim.Set), claim.Hostname)
+}
+
+func hasEntry(o *manifest.Object, hostname string) bool {
+	if o == nil || o.Set == nil {
+		return false
+	}
+	_, ok := o.Set.Spec.BaremetalHosts[hostname]
+	return ok
+}
+
+func (j *judge) recordedEntries(key types.NamespacedName) map[string]string {
+	if set := j.Fleet.Sets[key]; set != nil && j.recorded[key] == nil {
+		entries := make(map[string]string, len(set.Status.BaremetalHosts))
+		for hostname, record := range set.Status.BaremetalHosts {
+			entries[record.BmhRef] = max(hostname, entries[record.BmhRef])
+		}
+		j.recorded[key] = entries
+	}
+	return j.recorded[key]
 }
 
 // release returns the step for a host whose set no longer asks for it.
 func (j *judge) release(host *metal3.BareMetalHost) (Step, bool) {
-	claim, claimed := fleet.ClaimOf(host)
+	claim, claimed := j.claimOf(host)
 	if !claimed || !fleet.InUse(host) {
 		return Step{}, false
 	}
-	want, live := j.Want.Get(manifest.SetKind, claim.Set), j.Fleet.Sets[claim.Set]
 	var step Step
-	switch {
-	case want != nil:
-		if _, stays := want.Set.Spec.BaremetalHosts[claim.Hostname]; stays || claim.Hostname == "" {
-			return Step{}, false
-		}
-		step = stepFor(host, fleet.Wipe, "its entry is removed").at(want)
-	case live != nil && j.Prunes(manifest.SetKind, live):
-		step = stepFor(host, fleet.Wipe, "its set is removed").at(j.Base.Get(manifest.SetKind, claim.Set))
+	switch want := j.Want.Get(manifest.SetKind, claim.Set); {
+	case want != nil && claim.Hostname != "" && !hasEntry(want, claim.Hostname):
+		step = stepFor(host, fleet.Wipe, entryRemoved).at(want)
+	case want == nil && j.prunesSet(claim.Set):
+		step = stepFor(host, fleet.Wipe, setRemoved).at(j.Base.Get(manifest.SetKind, claim.Set))
 	default:
 		return Step{}, false
 	}
-	step.Trigger = EntryRemoved
+	step.Trigger, step.Hostname, step.User = EntryRemoved, claim.Hostname, entryName(claim)
 	return step, true
+}
+
+const (
+	entryRemoved = "its entry is removed"
+	setRemoved   = "its set is removed"
+)
+
+func (j *judge) prunesSet(key types.NamespacedName) bool {
+	if live := j.Fleet.Sets[key]; live != nil {
+		return j.Prunes(manifest.SetKind, live)
+	}
+	return j.Offline && j.pruned[manifest.IDOf(manifest.SetKind, key)] != nil
 }
 
 func (j *judge) removedHost(host *metal3.BareMetalHost, released bool) {
@@ -85,17 +157,17 @@ func (j *judge) removedHost(host *metal3.BareMetalHost, released bool) {
 		step.Cause = "the host is renamed to " + successor.ID.NamespacedName.String()
 		step = step.at(successor)
 	}
-	step.Trigger = HostRemoved
+	step.Trigger, step.hostLeaves = HostRemoved, true
 	if released {
 		step.Trigger = EntryRemoved
 	}
 	switch {
 	case !fleet.InUse(host):
 		step.Action, step.Token = Remove, ""
-	case j.Approvals.Has(approval.Entry{Machine: step.Machine, Token: step.Token, Action: fleet.Forget}):
+	case step.Token != "" && j.Approvals.Has(approval.Entry{Machine: step.Machine, Token: step.Token, Action: fleet.Forget}):
 		step.Action = fleet.Forget
 	}
-	if claim, claimed := fleet.ClaimOf(host); step.Action == fleet.Forget && claimed && !released {
+	if claim, claimed := j.claimOf(host); step.Action == fleet.Forget && claimed && !released {
 		if set := j.Want.Get(manifest.SetKind, claim.Set); set != nil {
 			j.Refusals = append(j.Refusals, set.Problem(
 				fmt.Sprintf("entry %s stays while its machine %s is forgotten and keeps running with that address", claim.Hostname, step.Machine),
@@ -123,36 +195,18 @@ func (j *judge) wantedAs(host *metal3.BareMetalHost) *manifest.Object {
 	return nil
 }
 
-func (j *judge) massDeletion() {
-	if j.Base == nil || !j.Prune {
-		return
-	}
-	var removed []string
-	for _, o := range j.Base.Objects {
-		if j.Want.ByID[o.ID] == nil && !j.Elsewhere[o.ID] {
-			removed = append(removed, o.ID.Group+" "+o.ID.String())
-		}
-	}
-	n, total := len(removed), len(j.Base.Objects)
-	if mass := len(j.Want.Objects) == 0 || n >= massCount || (n >= massFloor && 2*n > total); n == 0 || !mass {
-		return
-	}
-	slices.Sort(removed)
-	sum := sha256.Sum256(fmt.Append(nil, removed))
-	j.add(Step{
-		Entry: approval.Entry{Machine: fmt.Sprintf("%d objects", n), Token: fmt.Sprintf("s%x", sum[:8]), Action: approval.Prune},
-		Cause: fmt.Sprintf("the commit removes %d of %d objects", n, total),
-	})
-}
-
 func (j *judge) add(step Step) {
-	step.Approved = step.NeedsConsent() && j.Approvals.Has(step.Entry)
+	step.Approved = step.NeedsConsent() && step.Token != "" && j.Approvals.Has(step.Entry)
+	step.Assumed = step.Assumed || j.assumedHosts[step.Host]
 	j.Steps = append(j.Steps, step)
 }
 
 func stepFor(host *metal3.BareMetalHost, action fleet.Action, cause string) Step {
 	key := fleet.KeyOf(host)
 	step := Step{Entry: approval.Entry{Machine: key.String(), Action: action}, Host: key, User: userOf(host), Cause: cause}
+	if claim, ok := fleet.ClaimOf(host); ok {
+		step.Hostname = claim.Hostname
+	}
 	if step.NeedsConsent() {
 		step.Token = fleet.Token(host)
 	}
@@ -161,10 +215,14 @@ func stepFor(host *metal3.BareMetalHost, action fleet.Action, cause string) Step
 
 func userOf(host *metal3.BareMetalHost) string {
 	if claim, ok := fleet.ClaimOf(host); ok {
-		return fmt.Sprintf("%s in set %s", claim.Hostname, claim.Set)
+		return entryName(claim)
 	}
 	if ref := host.Spec.ConsumerRef; ref != nil {
 		return strings.TrimSpace(fmt.Sprintf("%s %s/%s", ref.Kind, ref.Namespace, ref.Name))
 	}
 	return ""
+}
+
+func entryName(claim fleet.Claim) string {
+	return cmp.Or(claim.Hostname, "an entry") + " in set " + claim.Set.String()
 }

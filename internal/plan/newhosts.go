@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	"k8s.io/apimachinery/pkg/types"
@@ -23,47 +24,99 @@ func NewHosts(want *manifest.Manifests, f fleet.Fleet) []*manifest.Object {
 	return added
 }
 
-// newHosts guards against creating a host for a machine that is installed:
+// NeedsAbsent reports whether Judge will consult Fleet.Absent: the commit adds a
+// host, or gives one another boot MAC or BMC address.
+func NeedsAbsent(want *manifest.Manifests, f fleet.Fleet) bool {
+	return slices.ContainsFunc(want.Hosts, func(o *manifest.Object) bool {
+		live := f.Hosts[o.ID.NamespacedName]
+		return live == nil || readdressed(live, o)
+	})
+}
+
+func readdressed(live *metal3.BareMetalHost, want *manifest.Object) bool {
+	was, next := &live.Spec, &want.Host.Spec
+	return next.BMC.Address != "" && next.BMC.Address != was.BMC.Address ||
+		next.BootMACAddress != "" && !strings.EqualFold(next.BootMACAddress, was.BootMACAddress)
+}
+
+// newHosts guards against pointing a host at a machine that is installed:
 // Metal3 would take it for blank, reboot it and offer it to the next claim.
 func (j *judge) newHosts() {
-	added := NewHosts(j.Want, j.Fleet)
-	if len(added) == 0 {
+	if !NeedsAbsent(j.Want, j.Fleet) {
 		return
 	}
-	forgotten := map[types.NamespacedName]bool{}
+	removals := map[types.NamespacedName]fleet.Action{}
 	for _, step := range j.Steps {
-		forgotten[step.Host] = step.Action == fleet.Forget
+		if step.hostLeaves {
+			removals[step.Host] = step.Action
+		}
 	}
 	live, absent := fleet.ByMachine(maps.Values(j.Fleet.Hosts)), fleet.ByMachine(slices.Values(j.Fleet.Absent))
-	for _, o := range added {
+	for _, o := range j.Want.Hosts {
+		if host := j.Fleet.Hosts[o.ID.NamespacedName]; host != nil {
+			if readdressed(host, o) {
+				j.otherMachine(o, live.Find(o.Host), absent.Find(o.Host))
+			}
+			continue
+		}
 		step := stepFor(o.Host, Register, "the host is added").at(o)
 		step.Trigger = HostAdded
 		j.add(step)
+		j.ownMarks(o)
+		j.strayClaim(nil, o)
 		for _, twin := range live.Find(o.Host) {
-			j.liveTwin(o, twin, forgotten[fleet.KeyOf(twin)])
+			j.liveTwin(o, twin, removals[fleet.KeyOf(twin)])
 		}
 		for _, record := range absent.Find(o.Host) {
-			if !sparesMachine(o.Host, record) {
-				cause := fmt.Sprintf("the machine is recorded as installed, and %s would register it as blank", o.ID.NamespacedName)
-				step := stepFor(record, fleet.Wipe, cause).at(o)
-				step.Trigger = HostAdded
-				j.add(step)
-			}
+			j.installedTwin(o, record)
 		}
 	}
 }
 
-// liveTwin judges a new host whose machine already has one.
-func (j *judge) liveTwin(o *manifest.Object, twin *metal3.BareMetalHost, forgotten bool) {
+// installedTwin judges a new host whose machine holds an installation and has lost, or is losing, its host.
+func (j *judge) installedTwin(o *manifest.Object, was *metal3.BareMetalHost) {
+	var step Step
+	switch {
+	case sparesMachine(o.Host, was):
+		return
+	case o.Host.Spec.ExternallyProvisioned:
+		step = stepFor(was, fleet.PowerOff, fmt.Sprintf("the machine is recorded as running, and %s has online: false", o.ID.NamespacedName))
+	default:
+		step = stepFor(was, fleet.Wipe, fmt.Sprintf("the machine is recorded as installed, and %s would register it as blank", o.ID.NamespacedName))
+	}
+	step.Trigger = HostAdded
+	j.add(step.at(o))
+}
+
+// liveTwin judges a new host whose machine already has one, which the commit removes with the given action, if any.
+func (j *judge) liveTwin(o *manifest.Object, twin *metal3.BareMetalHost, removal fleet.Action) {
 	switch name := fleet.KeyOf(twin); {
-	case forgotten && !sparesMachine(o.Host, twin):
-		j.Refusals = append(j.Refusals, o.Problem(
-			fmt.Sprintf("is the same machine as %s, which is forgotten and keeps its installation; a new host would reboot it as blank", name),
-			"keep the old name, set externallyProvisioned: true, or approve a wipe instead"))
-	case twin.DeletionTimestamp == nil && !j.Prunes(manifest.HostKind, twin):
-		j.Refusals = append(j.Refusals, o.Problem(
-			fmt.Sprintf("has the boot MAC or BMC address of %s, which stays", name),
-			"correct the address, or remove the other host"))
+	case twin.DeletionTimestamp != nil:
+		// Its tombstone is not written until it has gone.
+		if fleet.Installed(twin) && fleet.RemovalAction(twin) != fleet.Wipe {
+			j.installedTwin(o, twin)
+		}
+	case removal == fleet.Forget && !sparesMachine(o.Host, twin):
+		j.refuse(o, fmt.Sprintf("is the same machine as %s, which is forgotten and keeps its installation; a new host would reboot it as blank", name),
+			"keep the old name, set externallyProvisioned: true, or approve a wipe instead")
+	case removal == fleet.PowerOff && !o.Host.Spec.ExternallyProvisioned:
+		j.refuse(o, fmt.Sprintf("is the same machine as %s, which is externally provisioned; a new host would reboot it as blank", name),
+			"set externallyProvisioned: true, or remove the old host in one commit and add this one in the next")
+	case removal == "":
+		j.refuse(o, fmt.Sprintf("has the boot MAC or BMC address of %s, which stays", name), "correct the address, or remove the other host")
+	}
+}
+
+// otherMachine judges a host whose new address leads to the given machines. Those
+// that the commit itself describes may be swapping addresses with it.
+func (j *judge) otherMachine(o *manifest.Object, live, absent []*metal3.BareMetalHost) {
+	live = slices.DeleteFunc(live, func(twin *metal3.BareMetalHost) bool {
+		other := j.Want.Get(manifest.HostKind, fleet.KeyOf(twin))
+		return other != nil && readdressed(twin, other) || !fleet.InUse(twin) && !fleet.Installed(twin)
+	})
+	for _, twin := range append(live, absent...) {
+		j.refuse(o, fmt.Sprintf("takes the boot MAC or BMC address of %s, which holds an installation", fleet.KeyOf(twin)),
+			"correct the address, or remove this host in one commit and add it again in the next")
 	}
 }
 

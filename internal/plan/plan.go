@@ -43,6 +43,9 @@ type Input struct {
 	// Elsewhere holds the objects that other syncs render at this commit. One that
 	// leaves this sync for another is moved, not deleted.
 	Elsewhere map[manifest.ID]bool
+	// Offline says that Fleet comes from the status branch, or from nowhere. Its URLs
+	// lack their credentials, and what Base has and it lacks is assumed to be in use.
+	Offline bool
 }
 
 // Trigger is the kind of change that leads to a step.
@@ -64,7 +67,11 @@ type Step struct {
 	// Entry is the consent that the step needs. Only Machine and Action are set if it needs none.
 	approval.Entry
 	Approved bool `json:"approved,omitempty"`
-	// User is who has the machine now.
+	// Assumed means that nothing is recorded of the machine, so it counts as in use.
+	Assumed bool `json:"assumed,omitempty"`
+	// Predicted means that the set may choose another host when the time comes.
+	Predicted bool `json:"predicted,omitempty"`
+	// User is who has the machine now or, for an install, who gets it.
 	User  string `json:"user,omitempty"`
 	Cause string `json:"cause"`
 	// File and Line are the place of the cause: for a removal, in the base revision.
@@ -73,6 +80,10 @@ type Step struct {
 
 	Host    types.NamespacedName `json:"-"`
 	Trigger Trigger              `json:"-"`
+	// Hostname is the set entry that has or gets the machine, if any.
+	Hostname string `json:"-"`
+
+	hostLeaves bool
 }
 
 // NeedsConsent reports whether the step is destructive.
@@ -97,17 +108,7 @@ type Verdict struct {
 
 // Judge works out the steps that follow for certain from a commit.
 func Judge(in Input) Verdict {
-	j := judge{Input: in}
-	for _, host := range in.Fleet.Hosts {
-		j.existingHost(host)
-	}
-	j.newHosts()
-	j.massDeletion()
-	sortSteps(j.Steps)
-	slices.SortFunc(j.Refusals, func(a, b render.Problem) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
-	})
-	return j.Verdict
+	return judged(in).Verdict
 }
 
 // Missing returns the destructive steps that lack consent.
@@ -121,9 +122,14 @@ func (v Verdict) Missing() []Step {
 	return missing
 }
 
+// Forgettable reports whether consent to forget the machine can stand in for the step.
+func (s Step) Forgettable() bool {
+	return s.hostLeaves && s.NeedsConsent()
+}
+
 func sortSteps(steps []Step) {
 	slices.SortFunc(steps, func(a, b Step) int {
 		return cmp.Or(cmp.Compare(slices.Index(order, a.Action), slices.Index(order, b.Action)),
-			cmp.Compare(a.Machine, b.Machine), cmp.Compare(a.Token, b.Token))
+			cmp.Compare(a.Machine, b.Machine), cmp.Compare(a.Token, b.Token), cmp.Compare(a.User, b.User), cmp.Compare(a.Cause, b.Cause))
 	})
 }

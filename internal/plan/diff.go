@@ -1,0 +1,120 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/metalsync/metalsync/internal/manifest"
+)
+
+// Op is what happens to an object.
+type Op string
+
+// The operations, in the order in which a plan shows them.
+const (
+	// Deleted has left Git and is pruned.
+	Deleted Op = "delete"
+	// Kept has left Git and stays in the cluster.
+	Kept Op = "keep"
+	// Moved passes to another sync.
+	Moved Op = "move"
+	// Changed has other fields.
+	Changed Op = "change"
+	// Added is new to the sync.
+	Added Op = "add"
+)
+
+var opOrder = []Op{Deleted, Kept, Moved, Changed, Added}
+
+// Change is the difference in one object.
+type Change struct {
+	ID manifest.ID
+	Op Op
+	// Reason says why an object is Kept.
+	Reason string
+	// File and Line are in the base revision if the object has left.
+	File string
+	Line int
+	// Fields is set for Changed, and sorted by path.
+	Fields []Field
+}
+
+// Field is one changed value. Old and New are JSON text, or redact.Mask for a
+// Secret's value, or empty where the field is absent.
+type Field struct {
+	Path string `json:"path"`
+	Old  string `json:"old,omitempty"`
+	New  string `json:"new,omitempty"`
+}
+
+func (j *judge) changes() []Change {
+	if j.Base == nil {
+		return nil
+	}
+	var changes []Change
+	add := func(o *manifest.Object, c Change) {
+		c.ID, c.File, c.Line = o.ID, o.Source.File, o.Source.Line
+		changes = append(changes, c)
+	}
+	for _, o := range j.Want.Objects {
+		if was := j.Base.ByID[o.ID]; was == nil {
+			add(o, Change{Op: Added})
+		} else if !bytes.Equal(was.Source.JSON, o.Source.JSON) {
+			d := differ{secret: o.ID.GroupKind == manifest.SecretKind}
+			if d.compare("", was.Fields(), o.Fields()); len(d.fields) > 0 {
+				slices.SortFunc(d.fields, func(a, b Field) int {
+					return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Old, b.Old), cmp.Compare(a.New, b.New))
+				})
+				add(o, Change{Op: Changed, Fields: d.fields})
+			}
+		}
+	}
+	for _, o := range j.Base.Objects {
+		if j.Want.ByID[o.ID] == nil {
+			add(o, j.departure(o.ID))
+		}
+	}
+	slices.SortFunc(changes, func(a, b Change) int {
+		if a.Op != b.Op {
+			return slices.Index(opOrder, a.Op) - slices.Index(opOrder, b.Op)
+		}
+		return a.ID.Compare(b.ID)
+	})
+	return changes
+}
+
+func (j *judge) departure(id manifest.ID) Change {
+	switch {
+	case j.Elsewhere[id]:
+		return Change{Op: Moved}
+	case !j.Prune:
+		return Change{Op: Kept, Reason: "the sync does not prune"}
+	case j.pruned[id] == nil:
+		return Change{Op: Kept, Reason: "it is marked prune: disabled"}
+	case j.holdsMachines(id):
+		return Change{Op: Kept, Reason: "it is not deleted while hosts or sets are under it"}
+	default:
+		return Change{Op: Deleted}
+	}
+}
+
+func (j *judge) holdsMachines(id manifest.ID) bool {
+	switch id.GroupKind {
+	case manifest.CRDKind:
+		return id.Name == "baremetalhosts."+manifest.HostKind.Group && len(j.Fleet.Hosts) > 0 ||
+			id.Name == "openstackbaremetalsets."+manifest.SetKind.Group && len(j.Fleet.Sets) > 0
+	case manifest.NamespaceKind:
+		for key := range j.Fleet.Hosts {
+			if key.Namespace == id.Name {
+				return true
+			}
+		}
+		for key := range j.Fleet.Sets {
+			if key.Namespace == id.Name {
+				return true
+			}
+		}
+	}
+	return false
+}

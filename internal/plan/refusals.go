@@ -1,0 +1,115 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/render"
+)
+
+func (j *judge) refuse(o *manifest.Object, message, remedy string) {
+	j.Refusals = append(j.Refusals, o.Problem(message, remedy))
+}
+
+// frozenFields finds edits that Metal3's webhook refuses. We never delete a host to get round it.
+func frozenFields(live *metal3.BareMetalHost, want *manifest.Object, stateKnown bool) []render.Problem {
+	var problems []render.Problem
+	was, next, state := &live.Spec, &want.Host.Spec, live.Status.Provisioning.State
+	if was.BootMACAddress != "" && next.BootMACAddress != "" && !strings.EqualFold(was.BootMACAddress, next.BootMACAddress) {
+		problems = append(problems, want.Problem("bootMACAddress is fixed once set, and is "+was.BootMACAddress,
+			"restore it, or remove the host in one commit and add it again in the next"))
+	}
+	if !stateKnown {
+		return problems
+	}
+	if was.BMC.Address != "" && next.BMC.Address != "" && was.BMC.Address != next.BMC.Address &&
+		state != metal3.StateNone && state != metal3.StateRegistering && !fleet.Detached(live) {
+		problems = append(problems, want.Problem("bmc.address can change only while the host is registering or detached",
+			"first commit the annotation "+metal3.DetachedAnnotation+", then the new address"))
+	}
+	if !was.ExternallyProvisioned && next.ExternallyProvisioned && state != metal3.StateNone && state != metal3.StateAvailable {
+		problems = append(problems, want.Problem("externallyProvisioned can be set only on a new or available host, and this one is "+string(state),
+			"remove the field"))
+	}
+	return problems
+}
+
+// ownMarks refuses the annotations that consent rests on. They come with a manifest
+// copied from the cluster, and a token kept in Git would let one approval act for ever.
+func (j *judge) ownMarks(want *manifest.Object) {
+	for key := range want.Host.Annotations {
+		switch key {
+		case fleet.TokenAnnotation, fleet.ConsentAnnotation, fleet.RetiringAnnotation, fleet.ReleasingAnnotation:
+			j.refuse(want, "sets the annotation "+key+", which only metalsync may write", "remove the annotation")
+		}
+	}
+}
+
+// strayClaim refuses to hand an installed machine to a set that has no entry for it,
+// which would release it. live is nil for a new host.
+func (j *judge) strayClaim(live *metal3.BareMetalHost, want *manifest.Object) {
+	claim, claimed := fleet.ClaimOf(want.Host)
+	if !claimed || claim.Hostname == "" || j.wantsEntry(claim) || live != nil && (live.Spec.ConsumerRef != nil || !fleet.InUse(live)) {
+		return
+	}
+	if j.Want.Get(manifest.SetKind, claim.Set) == nil {
+		set := j.Fleet.Sets[claim.Set]
+		if set == nil {
+			return
+		}
+		if _, listed := set.Spec.BaremetalHosts[claim.Hostname]; listed {
+			return
+		}
+	}
+	j.refuse(want, fmt.Sprintf("its consumerRef and label name entry %s, which set %s lacks, so the set would wipe the machine", claim.Hostname, claim.Set),
+		"add the entry, or correct the label "+fleet.HostnameLabel(claim.Set.Name))
+}
+
+// movedSet refuses what would stall a set for as long as it holds the host.
+func (j *judge) movedSet(host *metal3.BareMetalHost) {
+	claim, claimed := fleet.ClaimOf(host)
+	if !claimed {
+		return
+	}
+	if want := j.Want.Get(manifest.SetKind, claim.Set); want != nil && want.Set.HostNamespace() != host.Namespace {
+		j.refuse(want, "bmhNamespace cannot change while the set holds hosts", "set it back to "+host.Namespace)
+	}
+}
+
+// prunedOwners refuses to delete an object whose end would make Kubernetes or another
+// operator wipe a machine. They act without our second check, so consent cannot bind them.
+func (j *judge) prunedOwners(host *metal3.BareMetalHost, want *manifest.Object) {
+	if len(j.pruned) == 0 || !fleet.InUse(host) {
+		return
+	}
+	check := func(apiVersion, kind, namespace, name, relation string) {
+		group := schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind()
+		o := cmp.Or(j.pruned[manifest.IDOf(group, types.NamespacedName{Namespace: namespace, Name: name})],
+			j.pruned[manifest.IDOf(group, types.NamespacedName{Name: name})])
+		if o != nil {
+			j.refuse(o, "is removed while it "+relation+", and deleting it can wipe machines without consent",
+				"release the machines first, or first commit the annotation kustomize.toolkit.fluxcd.io/prune: disabled on it")
+		}
+	}
+	owners := func(o metav1.Object, relation string) {
+		for _, ref := range o.GetOwnerReferences() {
+			check(ref.APIVersion, ref.Kind, o.GetNamespace(), ref.Name, relation)
+		}
+	}
+	owners(host, "owns hosts in use")
+	claim, bySet := fleet.ClaimOf(host)
+	if set := j.Fleet.Sets[claim.Set]; bySet && set != nil {
+		owners(set, "owns set "+claim.Set.String())
+	}
+	if ref := host.Spec.ConsumerRef; ref != nil && !bySet && (want == nil || ClaimHolds(host, want)) {
+		check(ref.APIVersion, ref.Kind, cmp.Or(ref.Namespace, host.Namespace), ref.Name, "holds hosts")
+	}
+}

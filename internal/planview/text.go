@@ -1,0 +1,162 @@
+package planview
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/metalsync/metalsync/internal/plan"
+	"github.com/metalsync/metalsync/internal/redact"
+)
+
+// TextOptions says how text is written.
+type TextOptions struct {
+	Color bool
+	// All lists everything, and cuts no value.
+	All bool
+}
+
+// ANSI styles.
+const (
+	bold   = "1"
+	red    = "1;31"
+	green  = "32"
+	yellow = "1;33"
+	minus  = "31"
+)
+
+type text struct {
+	strings.Builder
+	TextOptions
+	// The most destructive steps, other rows, and names on a line that are listed, and the widest value.
+	destructive, rows, names, width int
+}
+
+// Text returns the plan for a terminal. Warnings are left to the caller, for standard error.
+func Text(p *plan.Plan, options TextOptions) string {
+	t := &text{TextOptions: options, destructive: 50, rows: 20, names: 5, width: 120}
+	if options.All {
+		t.destructive, t.rows, t.names, t.width = math.MaxInt, math.MaxInt, math.MaxInt, math.MaxInt
+	}
+	for _, fact := range basis(p) {
+		t.line("", "%-10s %s", fact[0]+":", fact[1])
+	}
+	if len(p.Refusals) > 0 {
+		t.heading(red, refusedTitle)
+		for _, problem := range p.Refusals {
+			t.line("", "  %s", redact.URLs(problem.String()))
+		}
+	}
+	for _, steps := range stepGroups(p) {
+		t.steps(steps)
+	}
+	t.notes(unfilledTitle, p.Unfilled)
+	t.notes(deferredTitle, p.Deferred)
+	t.notes(overriddenTitle, p.Overridden)
+	t.changes(p.Changes)
+	if lacksTokens(p) {
+		t.heading("", assumedAdvice)
+	}
+	t.heading(bold, Summary(p))
+	return t.String()
+}
+
+func (t *text) line(style, format string, args ...any) {
+	line := strings.TrimRight(Printable(fmt.Sprintf(format, args...)), " ")
+	if t.Color && style != "" {
+		line = "\x1b[" + style + "m" + line + "\x1b[0m"
+	}
+	t.WriteString(line + "\n")
+}
+
+func (t *text) heading(style, title string) {
+	if t.Len() > 0 {
+		t.WriteString("\n")
+	}
+	t.line(style, "%s", title)
+}
+
+// first returns the items to list, and a function that counts the rest.
+func first[T any](t *text, items []T, most int, indent string) ([]T, func()) {
+	return items[:min(most, len(items))], func() {
+		if len(items) > most {
+			t.line("", "%sand %d more; --all lists them", indent, len(items)-most)
+		}
+	}
+}
+
+func (t *text) steps(steps []plan.Step) {
+	style, most := bold, t.rows
+	if steps[0].NeedsConsent() {
+		style, most = red, t.destructive
+	}
+	if steps[0].Approved {
+		style = yellow
+	}
+	t.heading(style, stepHeading(steps))
+	shown, rest := first(t, steps, most, "  ")
+	var table strings.Builder
+	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', tabwriter.DiscardEmptyColumns)
+	for _, s := range shown {
+		fmt.Fprintf(columns, "%s\v%s\v%s\v%s\n", Printable(s.Machine), Printable(s.User), Printable(s.Cause), Printable(place(s.File, s.Line)))
+	}
+	_ = columns.Flush() // A strings.Builder does not fail.
+	for row := range strings.Lines(table.String()) {
+		t.line("", "  %s", strings.TrimSuffix(row, "\n"))
+	}
+	rest()
+}
+
+func (t *text) notes(title string, notes []plan.Note) {
+	if len(notes) == 0 {
+		return
+	}
+	t.heading(yellow, title)
+	shown, rest := first(t, noteGroups(notes), t.rows, "  ")
+	for _, group := range shown {
+		if note := group[0]; len(group) == 1 {
+			t.line("", "  %s: %s  %s", note.Subject, note.Message, place(note.File, note.Line))
+			continue
+		}
+		t.line("", "  %d × %s", len(group), group[0].Message)
+		subjects, others := first(t, group, t.names, "      ")
+		for _, note := range subjects {
+			t.line("", "      %s  %s", note.Subject, place(note.File, note.Line))
+		}
+		others()
+	}
+	rest()
+}
+
+func (t *text) changes(changes []plan.Change) {
+	if len(changes) == 0 {
+		return
+	}
+	t.heading(bold, objectsTitle)
+	shown, rest := first(t, changeGroups(changes), max(t.rows, t.destructive), "  ")
+	for _, group := range shown {
+		which := names(group, t.names)
+		if len(group) == 1 {
+			which = place(group[0].File, group[0].Line)
+		}
+		t.line(map[plan.Op]string{plan.Deleted: minus, plan.Added: green}[group[0].Op], "  %s  %s", changeHeading(group), which)
+		t.fields(group[0].Fields)
+	}
+	rest()
+}
+
+func (t *text) fields(fields []plan.Field) {
+	shown, rest := first(t, fields, t.rows, "      ")
+	for _, field := range shown {
+		switch was, now := values(field, t.width); {
+		case field.Old == "":
+			t.line(green, "    + %s: %s", field.Path, now)
+		case field.New == "":
+			t.line(minus, "    - %s: %s", field.Path, was)
+		default:
+			t.line("", "    ~ %s: %s → %s", field.Path, was, now)
+		}
+	}
+	rest()
+}
