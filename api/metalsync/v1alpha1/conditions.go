@@ -6,6 +6,8 @@ const (
 	HealthyCondition = "Healthy"
 	// WrittenBackCondition is true when the status branch is up to date.
 	WrittenBackCondition = "WrittenBack"
+	// ForgeReadyCondition is true when plans and statuses reach the forge. It is absent without spec.forge.
+	ForgeReadyCondition = "ForgeReady"
 )
 
 // The reasons that a GitSync's conditions give.
@@ -22,4 +24,6 @@ const (
 	ForeignInventoryReason = "ForeignInventory"
 	PushFailedReason       = "PushFailed"
 	FailingReason          = "Failing"
+	RateLimitedReason      = "RateLimited"
+	ReportFailedReason     = "ReportFailed"
 )

@@ -112,6 +112,31 @@ type Forge struct {
 
 	// SecretRef names a Secret in this namespace with the API credentials.
 	SecretRef meta.LocalObjectReference `json:"secretRef"`
+
+	// APIURL is the root of the forge's API. The default follows from the sync's
+	// URL, and is HTTPS on the same host for an SSH URL.
+	// +kubebuilder:validation:MaxLength=2048
+	// +optional
+	APIURL string `json:"apiURL,omitempty"`
+
+	// Project is the repository's full name on the forge, such as ops/fleet. The
+	// default follows from the sync's URL.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Project string `json:"project,omitempty"`
+
+	// StatusName names the commit status and marks the comment. The default is
+	// metalsync/<namespace>/<name>. Set it where syncs in several clusters have
+	// one name and one repository, or they overwrite each other's results.
+	// +kubebuilder:validation:MaxLength=140
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9._/-]*$`
+	// +optional
+	StatusName string `json:"statusName,omitempty"`
+
+	// AllowForks plans pull requests from forks too. Anyone who can open one can
+	// then have files rendered by the controller, and read the plan.
+	// +optional
+	AllowForks bool `json:"allowForks,omitempty"`
 }
 
 // GitSyncStatus is the observed state of a sync. Its size does not grow with the fleet.
@@ -123,7 +148,7 @@ type GitSyncStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// Conditions are Ready, Reconciling and Stalled for the sync itself, Healthy
-	// for the machines, and WrittenBack for the status branch.
+	// for the machines, WrittenBack for the status branch, and ForgeReady for the forge.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

@@ -78,6 +78,17 @@ spec:
                 description: Forge turns on plans in pull requests and statuses on
                   commits.
                 properties:
+                  allowForks:
+                    description: |-
+                      AllowForks plans pull requests from forks too. Anyone who can open one can
+                      then have files rendered by the controller, and read the plan.
+                    type: boolean
+                  apiURL:
+                    description: |-
+                      APIURL is the root of the forge's API. The default follows from the sync's
+                      URL, and is HTTPS on the same host for an SSH URL.
+                    maxLength: 2048
+                    type: string
                   kind:
                     description: Kind is github, gitlab, gitea or forgejo.
                     enum:
@@ -85,6 +96,12 @@ spec:
                     - gitlab
                     - gitea
                     - forgejo
+                    type: string
+                  project:
+                    description: |-
+                      Project is the repository's full name on the forge, such as ops/fleet. The
+                      default follows from the sync's URL.
+                    maxLength: 1024
                     type: string
                   secretRef:
                     description: SecretRef names a Secret in this namespace with the
@@ -96,6 +113,14 @@ spec:
                     required:
                     - name
                     type: object
+                  statusName:
+                    description: |-
+                      StatusName names the commit status and marks the comment. The default is
+                      metalsync/<namespace>/<name>. Set it where syncs in several clusters have
+                      one name and one repository, or they overwrite each other's results.
+                    maxLength: 140
+                    pattern: ^[A-Za-z0-9._/-]*$
+                    type: string
                 required:
                 - kind
                 - secretRef
@@ -222,7 +247,7 @@ spec:
               conditions:
                 description: |-
                   Conditions are Ready, Reconciling and Stalled for the sync itself, Healthy
-                  for the machines, and WrittenBack for the status branch.
+                  for the machines, WrittenBack for the status branch, and ForgeReady for the forge.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
