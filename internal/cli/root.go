@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -30,6 +31,9 @@ func Main() int {
 
 	if err := newRootCommand().ExecuteContext(log.IntoContext(ctx, logger)); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
+		if errors.Is(err, errNeedsConsent) {
+			return 2
+		}
 		return 1
 	}
 	return 0
@@ -43,5 +47,13 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.AddCommand(newSimCommand())
+	root.AddCommand(newRenderCommand())
+	root.AddCommand(newCheckCommand())
+	root.AddCommand(newServeImageCommand())
+	root.AddCommand(newRunCommand(), newDemoCommand(), newInstallCommand(), newStatusCommand(), newHostsCommand())
+	root.AddCommand(steerCommands()...)
+	root.AddCommand(newPlanCommand())
+	root.AddCommand(newApproveCommand())
 	return root
 }

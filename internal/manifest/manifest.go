@@ -63,8 +63,6 @@ type Object struct {
 	Declared []string
 	// Set is set for an OpenStackBaremetalSet that decodes.
 	Set *baremetal.OpenStackBaremetalSet
-
-	problems []render.Problem
 }
 
 // Fields returns a fresh decoded copy of the object.

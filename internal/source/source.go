@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/metalsync/metalsync/internal/approval"
+	"github.com/metalsync/metalsync/internal/check"
 	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/render"
 )
@@ -27,6 +29,7 @@ type Revision struct {
 type Loader struct {
 	renderer *render.Renderer
 	decoder  manifest.Decoder
+	checker  check.Checker
 }
 
 // NewLoader returns a loader that renders with r.
@@ -40,12 +43,35 @@ func (l *Loader) Load(ctx context.Context, fsys fs.FS, dir string) (*Revision, e
 	if err != nil {
 		return nil, err
 	}
-	manifests, problems := l.decoder.Decode(rendered.Objects)
-	approvals, approvalProblems := approval.Read(fsys, dir)
-	if problems = append(problems, approvalProblems...); len(problems) > 0 {
+	revision, findings := l.read(fsys, dir, rendered)
+	checked, err := l.checker.Check(ctx, fsys, check.Sync{Path: dir, Manifests: revision.Manifests})
+	if err != nil {
+		return nil, err
+	}
+	findings = check.Sorted(append(findings, checked...))
+	if problems := check.Problems(findings, check.Error); len(problems) > 0 {
 		return nil, &render.Error{Problems: problems}
 	}
-	return &Revision{Manifests: manifests, Approvals: approvals, Warnings: rendered.Warnings}, nil
+	revision.Warnings = check.Problems(findings, check.Warning)
+	return revision, nil
+}
+
+// read returns a rendered folder, not yet checked, and what was found on the way.
+func (l *Loader) read(fsys fs.FS, dir string, rendered *render.Result) (*Revision, []check.Finding) {
+	manifests, duplicates := l.decoder.Decode(rendered.Objects)
+	approvals, problems := approval.Read(fsys, folderOf(fsys, dir))
+	return &Revision{Manifests: manifests, Approvals: approvals}, slices.Concat(
+		check.Findings(check.Warning, check.RuleRender, rendered.Warnings),
+		check.Findings(check.Error, check.RuleDuplicateObject, duplicates),
+		check.Findings(check.Error, check.RuleApprovalFile, problems))
+}
+
+// folderOf returns the named folder, or the one that holds the named file.
+func folderOf(fsys fs.FS, name string) string {
+	if info, err := fs.Stat(fsys, name); err == nil && !info.IsDir() {
+		return path.Dir(name)
+	}
+	return name
 }
 
 // Objects renders a folder without judging it. It serves for a revision that was

@@ -1,0 +1,163 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/metalsync/metalsync/config"
+	"github.com/metalsync/metalsync/internal/manifest"
+)
+
+// catalog has the kinds that are judged.
+type catalog map[schema.GroupKind]*definition
+
+// definition is one kind. Each served version is compiled when first needed.
+type definition struct {
+	kind     schema.GroupKind
+	versions map[string]func() (*objectSchema, error)
+	// dropsStatus lists the versions whose status cannot be written with the object.
+	dropsStatus []string
+	// err says why a commit's CRD is unusable.
+	err error
+}
+
+func define(crd *apiextensionsv1.CustomResourceDefinition) *definition {
+	d := &definition{
+		kind:     schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind},
+		versions: map[string]func() (*objectSchema, error){},
+	}
+	for _, version := range crd.Spec.Versions {
+		if !version.Served {
+			continue
+		}
+		d.versions[version.Name] = sync.OnceValues(func() (*objectSchema, error) {
+			if version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
+				return nil, errors.New("schema.openAPIV3Schema is missing")
+			}
+			return compile(version.Schema.OpenAPIV3Schema)
+		})
+		if version.Subresources != nil && version.Subresources.Status != nil {
+			d.dropsStatus = append(d.dropsStatus, version.Name)
+		}
+	}
+	return d
+}
+
+// builtIn has our kinds, Metal3's and three of Kubernetes' own.
+var builtIn = sync.OnceValues(func() (catalog, error) {
+	names, err := fs.Glob(config.FS, "crd/*/*.yaml")
+	if err != nil {
+		return nil, err
+	}
+	kinds := coreKinds()
+	for _, name := range names {
+		var crd apiextensionsv1.CustomResourceDefinition
+		data, err := config.FS.ReadFile(name)
+		if err == nil {
+			err = yaml.Unmarshal(data, &crd)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the embedded %s: %w", name, err)
+		}
+		if d := define(&crd); d.kind.Kind != "" {
+			kinds[d.kind] = d
+		}
+	}
+	return kinds, nil
+})
+
+// catalog adds the commit's CRDs to the built-in kinds, whose place they can take.
+func (c *Checker) catalog(objects []*manifest.Object) (catalog, []Finding, error) {
+	kinds, err := builtIn()
+	if err != nil {
+		return nil, nil, err
+	}
+	kinds = maps.Clone(kinds)
+	definitions := map[*manifest.Object]*definition{}
+	var findings []Finding
+	for _, o := range objects {
+		if o.ID.GroupKind != manifest.CRDKind || o.Version != apiextensionsv1.SchemeGroupVersion.Version {
+			continue
+		}
+		d := c.definitions[o]
+		if d == nil {
+			d = defineFromCommit(o)
+		}
+		if definitions[o] = d; d.err != nil {
+			findings = append(findings, newFinding(Error, ruleSchema, o.Problem("is not valid: "+d.err.Error(), "correct it, or generate it again")))
+		} else {
+			kinds[d.kind] = d
+		}
+	}
+	c.definitions = definitions
+	return kinds, findings, nil
+}
+
+func defineFromCommit(o *manifest.Object) *definition {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := json.Unmarshal(o.Source.JSON, &crd); err != nil {
+		return &definition{err: err}
+	}
+	if !strings.Contains(crd.Spec.Group, ".") {
+		return &definition{err: errors.New("spec.group is not a domain with a dot")}
+	}
+	d := define(&crd)
+	for _, version := range slices.Sorted(maps.Keys(d.versions)) {
+		if _, err := d.versions[version](); err != nil {
+			return &definition{err: fmt.Errorf("version %s: %w", version, err)}
+		}
+	}
+	return d
+}
+
+// mistypedKind matters because a sync would prune the object that the author meant.
+func mistypedKind(s *subject) []fault {
+	meant := s.definition
+	if meant == nil {
+		meant = nearestKind(s.ID.GroupKind)
+	}
+	if meant == nil || meant == s.definition && meant.versions[s.Version] != nil {
+		return nil
+	}
+	var apiVersions []string
+	for _, version := range slices.Sorted(maps.Keys(meant.versions)) {
+		apiVersions = append(apiVersions, meant.kind.WithVersion(version).GroupVersion().String())
+	}
+	if len(apiVersions) == 0 {
+		return []fault{refuse(ruleMistypedKind, fieldPath{"apiVersion"}, "is not served", "set served: true on a version of its CRD")}
+	}
+	return slices.Concat(
+		when(!slices.Contains(apiVersions, s.Source.APIVersion), refuse(ruleMistypedKind, fieldPath{"apiVersion"},
+			s.Source.APIVersion+" has no "+meant.kind.Kind, "write "+strings.Join(apiVersions, " or "))),
+		when(s.ID.Kind != meant.kind.Kind, refuse(ruleMistypedKind, fieldPath{"kind"},
+			s.ID.Kind+" is unknown", "did you mean "+meant.kind.Kind+"?")))
+}
+
+// nearestKind returns the built-in kind of which the given one is a slip, or nil.
+// The same name in an unrelated group is another project's kind.
+func nearestKind(given schema.GroupKind) *definition {
+	kinds, _ := builtIn() // The catalog was built from it.
+	ourGroup := given.Group == "core"
+	for kind := range kinds {
+		ourGroup = ourGroup || kind.Group == given.Group
+	}
+	for kind, d := range kinds {
+		nearGroup := ourGroup || kind.Group != "" && (distance(given.Group, kind.Group) <= 2 ||
+			strings.HasPrefix(kind.Group, given.Group+".") || strings.HasSuffix(kind.Group, "."+given.Group) ||
+			strings.HasSuffix(given.Group, "."+kind.Group))
+		if nearGroup && distance(given.Kind, kind.Kind) <= 2 {
+			return d
+		}
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package check
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/metalsync/metalsync/render"
+)
+
+// sourceFile is a file as its author wrote it. The renderer has refused the
+// aliases and nesting that would make a walk over it endless.
+type sourceFile struct {
+	// objects are the documents and the items of lists, by their first line.
+	objects map[int][]*yaml.Node
+	// generators are the entries of secretGenerator, if the file is a kustomization.
+	generators []*yaml.Node
+}
+
+func readSourceFile(fsys fs.FS, name string) (*sourceFile, error) {
+	data, err := fs.ReadFile(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	file := &sourceFile{objects: map[int][]*yaml.Node{}}
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return file, nil
+		} else if err != nil {
+			return nil, errors.New("it is no longer valid YAML") // The parser's message may quote the file.
+		}
+		file.add(document.Content[0])
+	}
+}
+
+func (f *sourceFile) add(n *yaml.Node) {
+	f.objects[n.Line] = append(f.objects[n.Line], n)
+	if _, items := entry(n, "items"); items != nil && strings.HasSuffix(textAt(n, "kind"), "List") {
+		for _, item := range items.Content {
+			f.add(item)
+		}
+	}
+	if _, generators := entry(n, "secretGenerator"); generators != nil {
+		f.generators = generators.Content
+	}
+}
+
+// find returns an object's document, which is nil for a generated object, and
+// its name before kustomize added a prefix, suffix or hash.
+func (f *sourceFile) find(o *render.Object) (document *yaml.Node, name string) {
+	for _, n := range f.objects[o.Line] { // JSON has many on one line.
+		written := textAt(n, "metadata", "name")
+		if textAt(n, "kind") == o.Kind && (document == nil || closerName(written, name, o.Name)) {
+			document, name = n, written
+		}
+	}
+	if document != nil {
+		return document, name
+	}
+	for _, generator := range f.generators {
+		if written := textAt(generator, "name"); closerName(written, name, o.Name) {
+			name = written
+		}
+	}
+	return nil, name
+}
+
+func closerName(candidate, best, rendered string) bool {
+	return strings.Contains(rendered, candidate) && (len(candidate) > len(best) || !strings.Contains(rendered, best))
+}
+
+// entries yields a mapping's keys and values, its own before those that it merges in.
+func entries(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		for queue := []*yaml.Node{n}; len(queue) > 0; queue = queue[1:] {
+			mapping := unalias(queue[0])
+			for i := 0; mapping != nil && mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
+				switch key, value := mapping.Content[i], unalias(mapping.Content[i+1]); {
+				case key.Value == "<<" && value.Kind == yaml.SequenceNode:
+					queue = append(queue, value.Content...)
+				case key.Value == "<<":
+					queue = append(queue, value)
+				case !yield(unalias(key), value):
+					return
+				}
+			}
+		}
+	}
+}
+
+func unalias(n *yaml.Node) *yaml.Node {
+	if n != nil && n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+// entry returns a mapping's key and value, or a list's item as both, or nils.
+func entry(n *yaml.Node, name string) (key, value *yaml.Node) {
+	if n != nil && n.Kind == yaml.SequenceNode {
+		if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(n.Content) {
+			return n.Content[i], unalias(n.Content[i])
+		}
+	}
+	for key, value := range entries(n) {
+		if key.Value == name {
+			return key, value
+		}
+	}
+	return nil, nil
+}
+
+// nodeAt returns the value at p, or nil, and the line of the last key on the way to it.
+func nodeAt(n *yaml.Node, p fieldPath) (value *yaml.Node, line int) {
+	for _, name := range p {
+		var key *yaml.Node
+		if key, n = entry(n, name); key == nil {
+			return nil, line
+		}
+		line = key.Line
+	}
+	return n, line
+}
+
+func textAt(n *yaml.Node, p ...string) string {
+	if n, _ = nodeAt(n, p); n == nil {
+		return ""
+	}
+	return n.Value
+}
