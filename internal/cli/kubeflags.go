@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -28,13 +29,12 @@ func (f *kubeFlags) config() (*rest.Config, error) {
 	overrides := &clientcmd.ConfigOverrides{CurrentContext: f.context}
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, fmt.Errorf("no cluster is configured: set KUBECONFIG or pass --kubeconfig")
+		return nil, errors.New("no cluster is configured: set KUBECONFIG or pass --kubeconfig")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	config.QPS = -1 // The API server's own fairness rules set the pace.
-	return config, nil
+	return kube.Tuned(config), nil
 }
 
 func (f *kubeFlags) client() (client.Client, error) {

@@ -24,8 +24,16 @@ const (
 	fieldOwner     = client.FieldOwner("metalsync-install")
 )
 
-// Ours reports whether metalsync installed a CRD.
-func Ours(crd client.Object) bool {
+// Foreign reports whether the named CRD was installed by something other than metalsync.
+func Foreign(ctx context.Context, c client.Reader, name string) (bool, error) {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := c.Get(ctx, client.ObjectKey{Name: name}, &crd); err != nil {
+		return false, fmt.Errorf("reading CRD %s: %w", name, err)
+	}
+	return !ours(&crd), nil
+}
+
+func ours(crd client.Object) bool {
 	return crd.GetLabels()[managedByLabel] == manager
 }
 
@@ -49,7 +57,7 @@ func applyCRDs(ctx context.Context, c client.Client, pattern string) (foreign []
 	for _, crd := range crds {
 		var live apiextensionsv1.CustomResourceDefinition
 		switch err := c.Get(ctx, client.ObjectKeyFromObject(crd), &live); {
-		case err == nil && !Ours(&live):
+		case err == nil && !ours(&live):
 			foreign = append(foreign, crd.GetName())
 			continue
 		case err != nil && !apierrors.IsNotFound(err):

@@ -33,6 +33,8 @@ type Env struct {
 	ClusterID string
 	// AllowLocal permits repositories on this machine's disk.
 	AllowLocal bool
+	// RunsSets is true if this process runs the set controller.
+	RunsSets bool
 }
 
 // Remote returns a sync's repository with the credentials in the named Secret, if any.

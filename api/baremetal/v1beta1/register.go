@@ -17,7 +17,7 @@ var GroupVersion = schema.GroupVersion{Group: "baremetal.openstack.org", Version
 
 // AddToScheme registers these types.
 func AddToScheme(s *runtime.Scheme) error {
-	s.AddKnownTypes(GroupVersion, 
+	s.AddKnownTypes(GroupVersion,
 		&OpenStackBaremetalSet{}, &OpenStackBaremetalSetList{},
 		&OpenStackProvisionServer{}, &OpenStackProvisionServerList{})
 	metav1.AddToGroupVersion(s, GroupVersion)

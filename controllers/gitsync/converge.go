@@ -1,0 +1,164 @@
+package gitsync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/internal/apply"
+	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/internal/plan"
+	"github.com/metalsync/metalsync/internal/source"
+	"github.com/metalsync/metalsync/internal/syncs"
+	"github.com/metalsync/metalsync/render"
+)
+
+// converge judges a revision whole and, if it passes, applies it. A new commit
+// and the repair of drift both come this way.
+func (s *scope) converge(ctx context.Context, rev *revision) error {
+	changes, err := s.applier.Diff(ctx, s.client, rev.Manifests, s.sync.Status.Kinds)
+	if err != nil {
+		return err
+	}
+	if err := s.settleContests(ctx, rev, changes); err != nil {
+		return err
+	}
+	mandate, err := s.judge(ctx, rev, changes)
+	if err != nil {
+		return err
+	}
+	// An accepted revision only rolls forward: what the server refuses of it now must not stop the rest.
+	err = changes.Validate(ctx)
+	if _, refused := errors.AsType[*render.Error](err); err != nil && (!refused || rev != s.accepted) {
+		return err
+	}
+	if err := s.accept(ctx, rev, changes); err != nil {
+		return err
+	}
+	if s.outcome, err = changes.Apply(ctx, mandate); err != nil {
+		return &applyError{err}
+	}
+	if len(s.outcome.Waiting) == 0 {
+		s.sync.Status.LastAppliedRevision, s.sync.Status.Objects = rev.name, len(rev.Manifests.Objects)
+	}
+	return nil
+}
+
+// judge is the consent gate.
+func (s *scope) judge(ctx context.Context, rev *revision, changes *apply.Changes) (apply.Mandate, error) {
+	in, err := s.env.PlanInput(ctx, s.sync, rev.Revision)
+	if err != nil {
+		return apply.Mandate{}, err
+	}
+	if in.Base = s.accepted.manifests(); in.Base == nil {
+		in.Base = standInBase(rev.Manifests, changes.Stale())
+	}
+	if len(changes.Stale()) > 0 {
+		if in.Elsewhere, err = s.elsewhere(ctx, rev); err != nil {
+			return apply.Mandate{}, err
+		}
+	}
+	verdict := plan.Judge(in)
+	if len(verdict.Refusals) > 0 {
+		return apply.Mandate{}, &render.Error{Problems: verdict.Refusals}
+	}
+	if missing := verdict.Missing(); len(missing) > 0 {
+		return apply.Mandate{}, &heldError{missing: missing, drift: rev == s.accepted}
+	}
+	return apply.Mandate{Input: in, Verdict: verdict, Protected: lifelines(s.sync), SetsRelease: s.env.RunsSets}, nil
+}
+
+// standInBase lets a mass deletion be seen when the previous revision cannot be read.
+func standInBase(want *manifest.Manifests, stale []manifest.ID) *manifest.Manifests {
+	base := &manifest.Manifests{Objects: slices.Clone(want.Objects)}
+	for _, id := range stale {
+		base.Objects = append(base.Objects, &manifest.Object{ID: id, Source: &render.Object{}})
+	}
+	return base
+}
+
+// lifelines returns what a sync needs in order to fetch its own repair.
+func lifelines(sync *v1alpha1.GitSync) []manifest.ID {
+	local := func(kind schema.GroupKind, name string) manifest.ID {
+		return manifest.IDOf(kind, types.NamespacedName{Namespace: sync.Namespace, Name: name})
+	}
+	ids := []manifest.ID{local(manifest.SyncKind, sync.Name), local(schema.GroupKind{Kind: "ServiceAccount"}, sync.Spec.ServiceAccountName)}
+	for _, ref := range []*meta.LocalObjectReference{sync.Spec.SecretRef, sync.Spec.WriteBack.SecretRef} {
+		if ref != nil {
+			ids = append(ids, local(manifest.SecretKind, ref.Name))
+		}
+	}
+	return ids
+}
+
+// accept records the revision and its kinds, before the first write if there is one.
+func (s *scope) accept(ctx context.Context, rev *revision, changes *apply.Changes) error {
+	status, kinds := &s.sync.Status, changes.Kinds()
+	recorded := status.Accepted != nil && rev.is(status.Accepted.Revision, status.Accepted.Path) && slices.Equal(status.Kinds, kinds)
+	status.Accepted, status.Kinds = &v1alpha1.Accepted{Revision: rev.name, Path: rev.path}, kinds
+	if !recorded && !changes.Empty() {
+		if rev != s.accepted {
+			s.markProgressing("Applying " + rev.name)
+		}
+		if err := s.patchStatus(ctx); err != nil {
+			return fmt.Errorf("recording the revision: %w", err)
+		}
+	}
+	s.hold(s.tip, rev)
+	return nil
+}
+
+// elsewhere returns what the sync's siblings render at the same commit.
+func (s *scope) elsewhere(ctx context.Context, rev *revision) (map[manifest.ID]bool, error) {
+	paths, err := s.env.SiblingPaths(ctx, s.sync)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Sort(paths); !slices.Equal(paths, rev.siblingPaths) {
+		if rev.elsewhere, err = source.Elsewhere(ctx, s.env.Renderer, rev.commit.Tree(), paths); err != nil {
+			rev.siblingPaths = nil
+			return nil, err
+		}
+		rev.siblingPaths = paths
+	}
+	return rev.elsewhere, nil
+}
+
+// settleContests decides about wanted objects that another sync manages. One is taken
+// over if that sync is gone, or has given it up in the very commit that is the tip now.
+func (s *scope) settleContests(ctx context.Context, rev *revision, changes *apply.Changes) error {
+	var problems []render.Problem
+	for _, contest := range changes.Contested {
+		owner := &v1alpha1.GitSync{}
+		if err := s.env.Cache.Get(ctx, contest.Owner, owner); apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		elsewhere, err := s.elsewhere(ctx, rev)
+		switch {
+		case err != nil:
+			return err
+		case rev != s.tip || s.pollErr != nil:
+			changes.Yield(contest.Object)
+		case !syncs.Siblings(s.sync, owner) || elsewhere[contest.Object.ID]:
+			problems = append(problems, contest.Object.Problem("is managed by GitSync "+contest.Owner.String(), "keep it in one sync's folder only"))
+		case !s.polled:
+			// The other sync may have taken it at a commit that this one has yet to see.
+			s.nextPoll = time.Time{}
+			return errStale
+		}
+	}
+	if len(problems) > 0 {
+		return &fault{reason: v1alpha1.ConflictReason, stalled: true, message: describe(problems)}
+	}
+	return nil
+}

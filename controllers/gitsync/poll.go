@@ -1,0 +1,99 @@
+package gitsync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/metalsync/metalsync/gitsync"
+	"github.com/metalsync/metalsync/internal/syncs"
+	"github.com/metalsync/metalsync/render"
+)
+
+// maxPollRetry is the longest wait before a Git server that failed is asked again.
+const maxPollRetry = 30 * time.Second
+
+// poll fetches and loads the tip, if that is due or was asked for.
+func (s *scope) poll(ctx context.Context) {
+	request, _ := meta.ReconcileAnnotationValue(s.sync.Annotations)
+	if time.Now().Before(s.nextPoll) && request == s.sync.Status.LastHandledReconcileAt {
+		return
+	}
+	s.polled, s.sync.Status.LastHandledReconcileAt = true, request
+	wait := syncs.Interval(s.sync)
+	s.fluxErr = s.coveringFluxKustomization(ctx)
+	s.pollErr = s.loadTip(ctx)
+	if _, refused := errors.AsType[*render.Error](s.pollErr); s.fluxErr == nil && (s.pollErr == nil || refused) {
+		s.pollFailures = 0
+	} else {
+		s.pollFailures++
+		wait = min(wait, syncs.Backoff(s.pollFailures, maxPollRetry))
+	}
+	s.nextPoll = time.Now().Add(wait)
+}
+
+func (s *scope) loadTip(ctx context.Context) error {
+	commit, err := s.env.Fetch(ctx, s.sync, syncs.Ref(s.sync))
+	if err != nil {
+		return &fetchError{err}
+	}
+	s.sync.Status.LastAttemptedRevision = commit.Revision
+	if commit.Rewound {
+		s.event(corev1.EventTypeWarning, "ForcePushed",
+			"The history was rewritten; "+commit.Revision+" is judged like any other commit")
+	}
+	path := syncs.Path(s.sync)
+	for _, known := range []*revision{s.tip, s.accepted} {
+		if known.is(commit.Revision, path) {
+			s.hold(known, s.accepted)
+			_ = commit.Close()
+			return s.recallAccepted(ctx)
+		}
+	}
+	tip, err := s.load(ctx, commit, commit.Revision, path)
+	s.hold(tip, s.accepted)
+	if tip != nil && len(tip.Warnings) > 0 {
+		s.event(corev1.EventTypeWarning, "CheckWarnings", describe(tip.Warnings))
+	}
+	return cmp.Or(s.recallAccepted(ctx), err)
+}
+
+// recallAccepted loads the accepted revision after a restart, so that it is
+// finished even if the tip has moved on to something that is refused.
+func (s *scope) recallAccepted(ctx context.Context) error {
+	recorded := s.sync.Status.Accepted
+	switch {
+	case s.accepted != nil || recorded == nil:
+		return nil
+	case s.tip.is(recorded.Revision, recorded.Path):
+		s.hold(s.tip, s.tip)
+		return nil
+	}
+	commit, err := s.env.Fetch(ctx, s.sync, gitsync.Ref{Commit: syncs.Hash(recorded.Revision)})
+	if errors.Is(err, gitsync.ErrRefNotFound) {
+		return nil // A force push took it, or the sync has another repository now.
+	}
+	if err != nil {
+		return &fetchError{err}
+	}
+	accepted, err := s.load(ctx, commit, recorded.Revision, recorded.Path)
+	s.hold(s.tip, accepted)
+	if _, refused := errors.AsType[*render.Error](err); refused {
+		return nil // It predates a check. The tip is what must be right.
+	}
+	return err
+}
+
+// load takes over the commit, and closes it on failure.
+func (s *scope) load(ctx context.Context, commit *gitsync.Commit, name, path string) (*revision, error) {
+	loaded, err := s.loader.Load(ctx, commit.Tree(), path)
+	if err != nil {
+		_ = commit.Close()
+		return nil, err
+	}
+	return &revision{Revision: loaded, commit: commit, name: name, path: path}, nil
+}

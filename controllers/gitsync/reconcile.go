@@ -1,0 +1,117 @@
+package gitsync
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
+	"github.com/fluxcd/pkg/runtime/patch"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/internal/apply"
+	"github.com/metalsync/metalsync/internal/syncs"
+)
+
+// maxRetry is the longest wait before an unfinished sync is judged again.
+const maxRetry = 15 * time.Second
+
+// scope is one pass over one sync.
+type scope struct {
+	*reconciler
+	*memory
+	sync    *v1alpha1.GitSync
+	patcher *patch.SerialPatcher
+
+	// polled is set by poll if this pass has asked the Git server for the tip.
+	polled bool
+	// outcome is set by converge.
+	outcome apply.Outcome
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	// The status is a write-ahead record, so it is never read from the cache.
+	sync := &v1alpha1.GitSync{}
+	if err := r.env.API.Get(ctx, req.NamespacedName, sync); apierrors.IsNotFound(err) {
+		r.forget(req.NamespacedName)
+		return ctrl.Result{}, nil
+	} else if err != nil {
+		return ctrl.Result{}, err
+	}
+	s := &scope{
+		reconciler: r, memory: r.remember(req.NamespacedName, sync.UID),
+		sync: sync, patcher: patch.NewSerialPatcher(sync, r.mgr.GetClient()),
+	}
+	if sync.Spec.Suspend || sync.DeletionTimestamp != nil {
+		conditions.Delete(sync, meta.ReconcilingCondition)
+		return ctrl.Result{}, client.IgnoreNotFound(s.patchStatus(ctx, patch.WithStatusObservedGeneration{}))
+	}
+
+	err := s.run(ctx)
+	if ctx.Err() != nil {
+		return ctrl.Result{}, nil // Shutting down is no news about the sync.
+	}
+	s.applier.Done(sync.Status.Kinds, s.tip.manifests(), s.accepted.manifests())
+	if err := s.report(ctx, err); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	return ctrl.Result{RequeueAfter: s.nextPass(err)}, nil
+}
+
+// run applies the tip if it passes the gate. Otherwise it says why not, and
+// keeps the cluster at the revision accepted before.
+func (s *scope) run(ctx context.Context) error {
+	if err := cmp.Or(unsupportedSpec(s.sync), s.connect()); err != nil {
+		s.nextPoll = time.Now().Add(syncs.Interval(s.sync))
+		return err
+	}
+	s.poll(ctx)
+	if err := cmp.Or(s.fluxErr, s.overlappingSync(ctx)); err != nil {
+		return err
+	}
+	err := s.pollErr
+	if err == nil {
+		if err = s.converge(ctx, s.tip); s.tip == s.accepted {
+			return err
+		}
+	}
+	if s.accepted != nil {
+		if err := s.converge(ctx, s.accepted); err != nil && !apierrors.IsConflict(err) {
+			ctrl.LoggerFrom(ctx).V(1).Info("Cannot converge on the accepted revision", "reason", classify(err).message)
+		}
+	}
+	return err
+}
+
+// connect makes the client that writes for the sync, when its spec has changed.
+func (s *scope) connect() error {
+	if s.generation == s.sync.Generation {
+		return nil
+	}
+	config := rest.CopyConfig(s.mgr.GetConfig())
+	if account := s.sync.Spec.ServiceAccountName; account != "" {
+		config.Impersonate = rest.ImpersonationConfig{UserName: "system:serviceaccount:" + s.sync.Namespace + ":" + account}
+	}
+	c, err := client.New(config, client.Options{Scheme: s.mgr.GetScheme(), Mapper: s.mgr.GetRESTMapper()})
+	if err != nil {
+		return err
+	}
+	// Marks on hosts get a manager of their own, or an apply would count them as its fields.
+	s.client, s.generation, s.nextPoll = client.WithFieldOwner(c, name), s.sync.Generation, time.Time{}
+	return nil
+}
+
+func (s *scope) nextPass(err error) time.Duration {
+	next := max(time.Until(s.nextPoll), debounce)
+	if err == nil && len(s.outcome.Waiting)+len(s.outcome.Leaving) == 0 {
+		s.passFailures = 0
+		return next
+	}
+	s.passFailures++
+	return min(next, syncs.Backoff(s.passFailures, maxRetry))
+}

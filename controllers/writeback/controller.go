@@ -1,0 +1,143 @@
+// Package writeback is the controller that reports how a sync's fleet is doing.
+//
+// It watches GitSyncs, hosts and sets. It writes the status branch, in batches,
+// and the conditions Healthy and WrittenBack. It shares no queue with the
+// controller that applies, so a slow or refused push never delays a commit.
+package writeback
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/fluxcd/pkg/runtime/patch"
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+
+	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
+	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/internal/inventory"
+	"github.com/metalsync/metalsync/internal/kube"
+	"github.com/metalsync/metalsync/internal/syncs"
+)
+
+const (
+	// batch is how long changes gather, and the least time between two passes over a sync.
+	batch    = 2 * time.Second
+	maxRetry = 30 * time.Second
+)
+
+// +kubebuilder:rbac:groups=metalsync.io,resources=gitsyncs,verbs=get;list;watch
+// +kubebuilder:rbac:groups=metalsync.io,resources=gitsyncs/status,verbs=get;patch
+
+type reconciler struct {
+	client client.Client
+	env    *syncs.Env
+
+	mu       sync.Mutex
+	memories map[types.NamespacedName]*memory
+}
+
+// memory is what is kept of a sync between passes.
+type memory struct {
+	writer   inventory.Writer
+	lastPass time.Time
+	// nextPush is when the branch is compared again even if nothing has changed,
+	// since someone may have edited or deleted it. After a failure it is the retry.
+	nextPush   time.Time
+	generation int64
+	failures   int
+	pushErr    error
+	// deleted has the last state of hosts seen deleted and not yet recorded. reconciler.mu guards it.
+	deleted map[types.NamespacedName]*metal3.BareMetalHost
+}
+
+// Setup adds the controller to a manager.
+func Setup(mgr ctrl.Manager, env *syncs.Env) error {
+	r := &reconciler{client: mgr.GetClient(), env: env, memories: map[types.NamespacedName]*memory{}}
+	hosts := env.EnqueueConcerned(batch)
+	enqueue := hosts.DeleteFunc
+	hosts.DeleteFunc = func(ctx context.Context, e event.DeleteEvent, queue kube.Queue) {
+		r.observeDeletion(ctx, e)
+		enqueue(ctx, e, queue)
+	}
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("writeback").
+		For(&v1alpha1.GitSync{}).
+		WatchesRawSource(kube.OnceServed(mgr, &metal3.BareMetalHost{}, hosts)).
+		WatchesRawSource(kube.OnceServed(mgr, &baremetal.OpenStackBaremetalSet{}, env.EnqueueConcerned(batch))).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+		Complete(r)
+}
+
+func (r *reconciler) observeDeletion(ctx context.Context, e event.DeleteEvent) {
+	if e.DeleteStateUnknown {
+		return // The object is only the last that we saw, not the last that there was.
+	}
+	concerned := r.env.Concerned(ctx, e.Object)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, key := range concerned {
+		if m := r.memories[key]; m != nil {
+			m.deleted[fleet.KeyOf(e.Object)] = e.Object.(*metal3.BareMetalHost)
+		}
+	}
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	gitSync := &v1alpha1.GitSync{}
+	err := r.client.Get(ctx, req.NamespacedName, gitSync)
+	m := r.remember(req.NamespacedName, !apierrors.IsNotFound(err))
+	if err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if early := batch - time.Since(m.lastPass); early > 0 {
+		return ctrl.Result{RequeueAfter: early}, nil
+	}
+	m.lastPass = time.Now()
+
+	all, err := fleet.Read(ctx, r.env.Cache)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	r.mu.Lock()
+	snapshot := inventory.Snapshot{Status: statusOf(gitSync, r.env.ClusterID), All: all, Deleted: maps.Clone(m.deleted)}
+	r.mu.Unlock()
+	snapshot.Own = all.Of(req.NamespacedName)
+
+	patcher := patch.NewSerialPatcher(gitSync, r.client)
+	if r.writeBack(ctx, gitSync, m, snapshot) {
+		r.mu.Lock()
+		maps.DeleteFunc(m.deleted, func(key types.NamespacedName, host *metal3.BareMetalHost) bool { return snapshot.Deleted[key] == host })
+		r.mu.Unlock()
+	}
+	if ctx.Err() != nil {
+		return ctrl.Result{}, nil
+	}
+	setHealthyCondition(gitSync, snapshot.Own)
+	err = patcher.Patch(ctx, gitSync, patch.WithFieldOwner("metalsync-writeback"),
+		patch.WithOwnedConditions{Conditions: []string{v1alpha1.HealthyCondition, v1alpha1.WrittenBackCondition}})
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	return ctrl.Result{RequeueAfter: max(time.Until(m.nextPush), batch)}, nil
+}
+
+// remember returns a sync's memory, or drops it if the sync no longer exists.
+func (r *reconciler) remember(key types.NamespacedName, exists bool) *memory {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !exists {
+		delete(r.memories, key)
+	} else if r.memories[key] == nil {
+		r.memories[key] = &memory{writer: inventory.Writer{Sync: key}, deleted: map[types.NamespacedName]*metal3.BareMetalHost{}}
+	}
+	return r.memories[key]
+}

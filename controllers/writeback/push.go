@@ -1,0 +1,62 @@
+package writeback
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/fluxcd/pkg/runtime/conditions"
+
+	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/gitsync"
+	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/internal/inventory"
+	"github.com/metalsync/metalsync/internal/syncs"
+)
+
+// writeBack brings the status branch up to the snapshot if that is due, sets
+// the condition, and reports whether the snapshot is dealt with.
+func (r *reconciler) writeBack(ctx context.Context, gitSync *v1alpha1.GitSync, m *memory, snapshot inventory.Snapshot) bool {
+	// Until a fetch has worked, the synced branch may be unknown, and in an empty
+	// repository the first branch pushed would become the default.
+	if gitSync.Spec.WriteBack.Disabled || gitSync.Status.LastAttemptedRevision == "" || syncs.Branch(gitSync) == syncs.StatusBranch(gitSync) {
+		conditions.Delete(gitSync, v1alpha1.WrittenBackCondition)
+		m.nextPush = time.Now().Add(syncs.Interval(gitSync))
+		return true
+	}
+	changed, err := m.writer.Prepare(snapshot)
+	due := (changed && m.pushErr == nil) || !time.Now().Before(m.nextPush) || m.generation != gitSync.Generation
+	if due || err != nil {
+		if m.pushErr = err; err == nil {
+			m.pushErr = r.push(ctx, gitSync, &m.writer, snapshot)
+		}
+		wait := max(syncs.Interval(gitSync), maxRetry)
+		if m.failures++; m.pushErr == nil {
+			m.failures = 0
+		} else {
+			wait = syncs.Backoff(m.failures, maxRetry)
+		}
+		m.nextPush, m.generation = time.Now().Add(wait), gitSync.Generation
+	}
+	setWrittenBackCondition(gitSync, m.pushErr)
+	return m.pushErr == nil
+}
+
+func (r *reconciler) push(ctx context.Context, gitSync *v1alpha1.GitSync, writer *inventory.Writer, snapshot inventory.Snapshot) error {
+	remote, err := r.env.Remote(ctx, gitSync, cmp.Or(gitSync.Spec.WriteBack.SecretRef, gitSync.Spec.SecretRef))
+	if err != nil {
+		return err
+	}
+	_, err = r.env.Git.Update(ctx, remote, syncs.StatusBranch(gitSync), func(tip *gitsync.Tree) (gitsync.Change, error) {
+		edit, err := writer.Edit(tip, snapshot)
+		return gitsync.Change{Message: commitMessage(writer, snapshot), Write: edit.Write, Remove: edit.Remove}, err
+	})
+	return err
+}
+
+// commitMessage asks CI to pass the commit over, in the words that GitHub, GitLab and Gitea all know.
+func commitMessage(writer *inventory.Writer, snapshot inventory.Snapshot) string {
+	return fmt.Sprintf("%s: %s\n\nApplied revision: %s\n\n[skip ci]\n",
+		writer.Sync, fleet.Assess(snapshot.Own).Totals(), cmp.Or(snapshot.Status.AppliedRevision, "none"))
+}

@@ -1,0 +1,223 @@
+// Package apply makes a cluster hold a sync's manifests, by server-side apply.
+//
+// Ownership is two labels, written with the object itself. The caller records
+// the kinds before the first write, so everything that a sync ever wrote can be
+// found again, and no one object grows with the fleet.
+//
+// A pass is Diff, Validate and Apply, in that order. An idle pass makes no request.
+package apply
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/render"
+)
+
+// Applier applies the manifests of one sync. It is not safe for concurrent use.
+type Applier struct {
+	index *Index
+	sync  types.NamespacedName
+	// targets remembers what is known of each manifest, until Done.
+	targets map[*manifest.Object]*target
+}
+
+// Applier returns the applier for a sync.
+func (ix *Index) Applier(sync types.NamespacedName) *Applier {
+	return &Applier{index: ix, sync: sync, targets: map[*manifest.Object]*target{}}
+}
+
+// Done forgets all but the given manifests and the watches of the given kinds.
+func (a *Applier) Done(kinds []metav1.GroupKind, keep ...*manifest.Manifests) {
+	maps.DeleteFunc(a.targets, func(o *manifest.Object, _ *target) bool {
+		return !slices.ContainsFunc(keep, func(m *manifest.Manifests) bool { return m != nil && m.ByID[o.ID] == o })
+	})
+	watched := map[schema.GroupKind]bool{}
+	for _, kind := range kinds {
+		watched[schema.GroupKind(kind)] = true
+	}
+	a.index.retain(a.sync, watched)
+}
+
+// Changes is the difference between manifests and the cluster.
+type Changes struct {
+	applier *Applier
+	client  client.Client
+	want    *manifest.Manifests
+	// stores has no entry for a kind whose CRD comes with this commit.
+	stores map[schema.GroupKind]*store
+	wanted map[manifest.ID]*target
+	writes []*target
+	stale  []manifest.ID
+
+	// Contested lists the manifests whose live object another sync manages.
+	Contested []Contest
+}
+
+// Contest is an object that two syncs lay claim to.
+type Contest struct {
+	Object *manifest.Object
+	Owner  types.NamespacedName
+}
+
+// Diff compares manifests with the cluster. Recorded are the kinds that the sync
+// may own already. All writes will go through c. A *render.Error lists the
+// manifests whose kind the cluster does not serve.
+func (a *Applier) Diff(ctx context.Context, c client.Client, want *manifest.Manifests, recorded []metav1.GroupKind) (*Changes, error) {
+	ch := &Changes{
+		applier: a, client: c, want: want,
+		stores: map[schema.GroupKind]*store{}, wanted: make(map[manifest.ID]*target, len(want.Objects)),
+	}
+	for _, kind := range recorded {
+		if err := ch.watch(ctx, schema.GroupKind(kind)); err != nil && !unserved(err) {
+			return nil, err
+		}
+	}
+	if err := ch.resolve(ctx); err != nil {
+		return nil, err
+	}
+	for _, o := range want.Objects {
+		t := a.targets[o]
+		live := ch.live(t.id)
+		if live != nil && live.owner.Name != "" && live.owner != a.sync {
+			ch.Contested = append(ch.Contested, Contest{Object: o, Owner: live.owner})
+		}
+		if !t.current(live) || live.deleting {
+			ch.writes = append(ch.writes, t)
+		}
+	}
+	for kind, s := range ch.stores {
+		s.each(func(r *record) {
+			if id := manifest.IDOf(kind, r.key); r.owner == a.sync && ch.wanted[id] == nil {
+				ch.stale = append(ch.stale, id)
+			}
+		})
+	}
+	slices.SortFunc(ch.stale, manifest.ID.Compare)
+	return ch, nil
+}
+
+// resolve makes a target of each manifest, and watches its kind.
+func (ch *Changes) resolve(ctx context.Context) error {
+	type scope struct{ served, namespaced bool }
+	scopes := map[schema.GroupVersionKind]scope{}
+	var problems []render.Problem
+	for _, o := range ch.want.Objects {
+		gvk := o.ID.WithVersion(o.Version)
+		s, known := scopes[gvk]
+		if !known {
+			var err error
+			if s.served, s.namespaced, err = ch.scope(ctx, gvk); err != nil {
+				return err
+			}
+			if scopes[gvk] = s; !s.served {
+				problems = append(problems, o.Problem(fmt.Sprintf("the cluster serves no kind %s in %s", gvk.Kind, gvk.GroupVersion()),
+					"correct apiVersion and kind, or install the kind's CRD"))
+			}
+		}
+		if !s.served {
+			continue
+		}
+		t := ch.applier.targets[o]
+		if t == nil {
+			t = newTarget(o, s.namespaced, ch.applier.sync)
+			ch.applier.targets[o] = t
+		}
+		if first := ch.wanted[t.id]; first != nil {
+			problems = append(problems, o.Problem("is the same object as one in "+first.Source.File, "remove or rename one of them"))
+		}
+		ch.wanted[t.id] = t
+	}
+	if len(problems) > 0 {
+		return &render.Error{Problems: problems}
+	}
+	return nil
+}
+
+// scope asks the cluster about a kind, and failing that the commit's own CRDs.
+func (ch *Changes) scope(ctx context.Context, gvk schema.GroupVersionKind) (served, namespaced bool, err error) {
+	err = ch.watch(ctx, gvk.GroupKind())
+	var mapping *meta.RESTMapping
+	if err == nil {
+		mapping, err = ch.applier.index.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+	}
+	if err == nil {
+		return true, mapping.Scope.Name() == meta.RESTScopeNameNamespace, nil
+	}
+	if !unserved(err) {
+		return false, false, err
+	}
+	for _, o := range ch.want.Objects {
+		if o.ID.GroupKind == manifest.CRDKind && definedKind(o) == gvk.GroupKind() {
+			scope, _, _ := unstructured.NestedString(o.Fields(), "spec", "scope")
+			return true, scope != "Cluster", nil
+		}
+	}
+	return false, false, nil
+}
+
+func definedKind(crd *manifest.Object) schema.GroupKind {
+	fields := crd.Fields()
+	group, _, _ := unstructured.NestedString(fields, "spec", "group")
+	kind, _, _ := unstructured.NestedString(fields, "spec", "names", "kind")
+	return schema.GroupKind{Group: group, Kind: kind}
+}
+
+// unserved is true for a kind that was never served, or whose CRD has gone since.
+func unserved(err error) bool {
+	return meta.IsNoMatchError(err) || apierrors.IsNotFound(err)
+}
+
+func (ch *Changes) watch(ctx context.Context, kind schema.GroupKind) error {
+	s, err := ch.applier.index.watch(ctx, kind, ch.applier.sync)
+	if err == nil {
+		ch.stores[kind] = s
+	}
+	return err
+}
+
+func (ch *Changes) live(id manifest.ID) *record {
+	if s := ch.stores[id.GroupKind]; s != nil {
+		return s.get(id.NamespacedName)
+	}
+	return nil
+}
+
+// Stale returns the objects that the sync manages and that the manifests lack.
+func (ch *Changes) Stale() []manifest.ID {
+	return ch.stale
+}
+
+// Kinds returns, in order, the kinds that are wanted or of which the sync still has objects.
+func (ch *Changes) Kinds() []metav1.GroupKind {
+	kinds := map[metav1.GroupKind]bool{}
+	for _, o := range ch.want.Objects {
+		kinds[metav1.GroupKind(o.ID.GroupKind)] = true
+	}
+	for _, id := range ch.stale {
+		kinds[metav1.GroupKind(id.GroupKind)] = true
+	}
+	return slices.SortedFunc(maps.Keys(kinds), func(a, b metav1.GroupKind) int { return strings.Compare(a.String(), b.String()) })
+}
+
+// Empty reports whether there is nothing to write and nothing to prune.
+func (ch *Changes) Empty() bool {
+	return len(ch.writes) == 0 && len(ch.stale) == 0
+}
+
+// Yield leaves a contested object to the sync that has it.
+func (ch *Changes) Yield(o *manifest.Object) {
+	ch.writes = slices.DeleteFunc(ch.writes, func(t *target) bool { return t.Object == o })
+}

@@ -1,0 +1,81 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/internal/teardown"
+)
+
+// prune deletes what has left Git. It waits for nothing: an object that another
+// still needs stays until a later pass, which that one's going sets off.
+func (p *pass) prune(ctx context.Context) error {
+	if !p.Prune || len(p.stale) == 0 {
+		return nil
+	}
+	needs := p.needs()
+	return each(ctx, p.stale, func(ctx context.Context, id manifest.ID) error {
+		live := p.live(id)
+		need, needed := needs.of(id, live)
+		switch {
+		case live == nil, live.owner != p.Sync, live.neverPruned, p.Elsewhere[id]:
+		case live.deleting:
+			p.note(&p.Leaving, "%s is being deleted", id)
+		case slices.Contains(p.Protected, id):
+			p.note(&p.Kept, "%s is kept: this sync needs it", id)
+		case needed && need.leaving:
+			p.note(&p.Leaving, "%s waits for %s to go", id, need.by)
+		case needed:
+			p.note(&p.Kept, "%s is kept: %s needs it", id, need.by)
+		case id.GroupKind == manifest.HostKind:
+			return p.pruneHost(ctx, id)
+		default:
+			return p.pruneObject(ctx, id, live)
+		}
+		return nil
+	})
+}
+
+func (p *pass) pruneHost(ctx context.Context, id manifest.ID) error {
+	host := p.Fleet.Hosts[id.NamespacedName]
+	if host == nil || !fleet.Retiring(host) {
+		p.note(&p.Leaving, "%s is about to be deleted", id)
+		return nil
+	}
+	// The set must see the release finish, or it would take the host for lost.
+	claim, claimed := fleet.ClaimOf(host)
+	if claimed && p.SetsRelease && p.Fleet.Sets[claim.Set] != nil && !fleet.Consented(host, fleet.Forget) {
+		p.note(&p.Leaving, "%s is being released", id)
+		return nil
+	}
+	p.note(&p.Leaving, "%s is being deleted", id)
+	detaching := fleet.Consented(host, fleet.Forget) && !fleet.Detached(host)
+	err := teardown.Do(ctx, p.client, host.DeepCopy(), teardown.Delete)
+	if err == nil && !detaching {
+		p.count(&p.Deleted)
+	}
+	if apierrors.IsConflict(err) || errors.Is(err, teardown.ErrNoConsent) {
+		return nil // The host has changed, which sets off a pass that judges it again.
+	}
+	return err
+}
+
+func (p *pass) pruneObject(ctx context.Context, id manifest.ID, live *record) error {
+	o := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: id.Namespace, Name: id.Name}}
+	o.SetGroupVersionKind(p.stores[id.GroupKind].mapping.GroupVersionKind)
+	err := p.client.Delete(ctx, o, client.PropagationPolicy(metav1.DeletePropagationBackground),
+		client.Preconditions{UID: &live.uid, ResourceVersion: &live.resourceVersion})
+	if err != nil {
+		return client.IgnoreNotFound(fmt.Errorf("deleting %s: %w", id, err))
+	}
+	p.count(&p.Deleted)
+	return nil
+}

@@ -1,0 +1,138 @@
+package apply
+
+import (
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/metalsync/metalsync/internal/fleet"
+)
+
+// store holds the records of one kind. A reflector fills it, and so do the
+// answers to our own writes, so that the next pass never acts on what came before them.
+type store struct {
+	mapping *meta.RESTMapping
+	notify  func(types.NamespacedName)
+	stop    func()
+	filled  chan struct{}
+	users   map[types.NamespacedName]bool // guarded by Index.mu
+
+	mu      sync.RWMutex
+	records map[types.NamespacedName]*record
+	// watched is the resource version that the watch has reached.
+	watched string
+}
+
+func (s *store) get(key types.NamespacedName) *record {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.records[key]
+}
+
+func (s *store) each(visit func(*record)) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, r := range s.records {
+		visit(r)
+	}
+}
+
+// wrote takes in the answer to a write, unless the watch has gone past it.
+func (s *store) wrote(r *record) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if newer(r.resourceVersion, s.watched) {
+		s.put(r)
+	}
+}
+
+func (s *store) put(r *record) {
+	old := s.records[r.key]
+	switch {
+	case old != nil && newer(old.resourceVersion, r.resourceVersion):
+		return
+	case old != nil && old.state == r.state:
+		r.state = old.state // Shares the string, which makes later comparisons instant.
+	case old != nil:
+		s.changed(old)
+	}
+	s.records[r.key] = r
+	if old == nil || old.owner != r.owner {
+		s.changed(r)
+	}
+}
+
+func (s *store) remove(key types.NamespacedName, at string) {
+	if old := s.records[key]; old != nil && !newer(old.resourceVersion, at) {
+		delete(s.records, key)
+		s.changed(old)
+	}
+}
+
+func (s *store) changed(r *record) {
+	if r.owner.Name != "" {
+		s.notify(r.owner)
+	}
+}
+
+// Add implements cache.ReflectorStore.
+func (s *store) Add(object any) error {
+	return s.Update(object)
+}
+
+// Update implements cache.ReflectorStore.
+func (s *store) Update(object any) error {
+	r := recordOf(object.(*unstructured.Unstructured))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watched = r.resourceVersion
+	s.put(r)
+	return nil
+}
+
+// Delete implements cache.ReflectorStore.
+func (s *store) Delete(object any) error {
+	o := object.(*unstructured.Unstructured)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watched = o.GetResourceVersion()
+	s.remove(fleet.KeyOf(o), s.watched)
+	return nil
+}
+
+// Replace implements cache.ReflectorStore.
+func (s *store) Replace(objects []any, resourceVersion string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	listed := make(map[types.NamespacedName]bool, len(objects))
+	for _, object := range objects {
+		r := recordOf(object.(*unstructured.Unstructured))
+		listed[r.key] = true
+		s.put(r)
+	}
+	for key := range s.records {
+		if !listed[key] {
+			s.remove(key, resourceVersion)
+		}
+	}
+	s.watched = resourceVersion
+	select {
+	case <-s.filled:
+	default:
+		close(s.filled)
+	}
+	return nil
+}
+
+// Resync implements cache.ReflectorStore.
+func (s *store) Resync() error {
+	return nil
+}
+
+func newer(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err == nil && order > 0
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/internal/manager"
+	"github.com/metalsync/metalsync/internal/standalone"
+)
+
+type runFlags struct {
+	cluster kubeFlags
+	opts    manager.Options
+	dir     string
+
+	sync     v1alpha1.GitSyncSpec
+	interval time.Duration
+	secret   string
+}
+
+func newRunCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run the controllers, against a cluster or their own control plane",
+		Example: `  metalsync run --url https://git.example/ops/fleet --path clusters/lab
+  metalsync run --standalone /var/lib/metalsync --url /srv/git/fleet.git`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cmp.Or(manager.CheckNames(f.opts.Controllers), f.completeSync(cmd)); err != nil {
+				return err
+			}
+			if f.dir != "" {
+				return f.runStandalone(cmd)
+			}
+			return f.runInCluster(cmd.Context())
+		},
+	}
+	f.cluster.bind(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.dir, "standalone", "", "run a control plane too, with its data and kubeconfig in this `folder`")
+	flags.StringVar(&f.sync.URL, "url", "", "repository to sync; makes the GitSync metalsync-system/"+manager.SyncName)
+	flags.StringVar(&f.sync.Ref.Branch, "branch", "", "branch to follow (default: the repository's default branch)")
+	flags.StringVar(&f.sync.Path, "path", "", "folder to render (default: the root)")
+	flags.DurationVar(&f.interval, "interval", time.Minute, "time between polls")
+	flags.StringVar(&f.secret, "secret", "", "Secret in metalsync-system with the Git credentials")
+	flags.StringSliceVar(&f.opts.Controllers, "controllers", nil,
+		"controllers to run, of gitsync, baremetalset and provisionserver (default: those whose CRDs metalsync installed)")
+	flags.StringVar(&f.opts.CacheDir, "cache-dir", "", "`folder` for Git clones (default: in the standalone folder, else a temporary one)")
+	flags.BoolVar(&f.opts.LeaderElect, "leader-elect", true, "in a cluster, work only while holding the lease")
+	flags.StringVar(&f.opts.Servers.Image, "image", os.Getenv("METALSYNC_IMAGE"),
+		"metalsync's container image, which provision servers run in a cluster (default: $METALSYNC_IMAGE)")
+	flags.StringVar(&f.opts.Servers.LocalAddress, "image-address", "127.0.0.1", "standalone, the IP `address` on which images are served to machines")
+	cmd.MarkFlagsMutuallyExclusive("standalone", "kubeconfig")
+	cmd.MarkFlagsMutuallyExclusive("standalone", "context")
+	return cmd
+}
+
+func (f *runFlags) completeSync(cmd *cobra.Command) error {
+	if f.sync.URL == "" {
+		for _, name := range []string{"branch", "path", "interval", "secret"} {
+			if cmd.Flags().Changed(name) {
+				return fmt.Errorf("--%s needs --url", name)
+			}
+		}
+		return nil
+	}
+	if f.interval < time.Second {
+		return errors.New("--interval must be at least 1s")
+	}
+	if u, err := url.Parse(f.sync.URL); err == nil && u.User != nil {
+		if _, has := u.User.Password(); has {
+			return errors.New("--url holds a password, which anyone who can read the GitSync would see; put it in a Secret and pass --secret")
+		}
+	}
+	if info, err := os.Stat(f.sync.URL); err == nil && info.IsDir() {
+		if f.sync.URL, err = filepath.Abs(f.sync.URL); err != nil {
+			return err
+		}
+	}
+	if cmd.Flags().Changed("interval") {
+		f.sync.Interval = &metav1.Duration{Duration: f.interval}
+	}
+	if f.secret != "" {
+		f.sync.SecretRef = &meta.LocalObjectReference{Name: f.secret}
+	}
+	f.opts.Sync = &f.sync
+	return nil
+}
+
+func (f *runFlags) runStandalone(cmd *cobra.Command) error {
+	return standalone.Run(cmd.Context(), f.dir, func(ctx context.Context, config *rest.Config) error {
+		fmt.Fprintln(cmd.ErrOrStderr(), "The control plane is ready. Its kubeconfig is", standalone.Kubeconfig(f.dir))
+		return manager.Run(ctx, config, f.opts.Standalone(f.dir))
+	})
+}
+
+func (f *runFlags) runInCluster(ctx context.Context) error {
+	config, err := f.cluster.config()
+	if err != nil {
+		return err
+	}
+	if f.opts.CacheDir == "" {
+		if f.opts.CacheDir, err = os.MkdirTemp("", "metalsync-git-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(f.opts.CacheDir)
+	}
+	return manager.Run(ctx, config, f.opts)
+}
