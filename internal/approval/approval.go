@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,29 +62,15 @@ func Dir(syncPath string) string {
 	return path.Join(syncPath, ".metalsync", "approvals")
 }
 
-// Encode returns the content of an approval file.
-func Encode(entries []Entry) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(document[Entry]{FormatVersion: formatVersion, Approvals: entries}), encoder.Close())
-	return out.Bytes(), err
-}
-
 // Read returns the approvals of a sync's path, and the problems in their files.
 func Read(fsys fs.FS, syncPath string) (Approvals, []render.Problem) {
-	dir := Dir(syncPath)
-	files, err := fs.ReadDir(fsys, dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, []render.Problem{{File: dir, Message: err.Error(), Remedy: "make it a folder of approval files"}}
+	names, err := files(fsys, syncPath)
+	if err != nil {
+		return nil, []render.Problem{{File: Dir(syncPath), Message: err.Error(), Remedy: "make it a folder of approval files"}}
 	}
 	approvals := Approvals{}
 	var problems []render.Problem
-	for _, file := range files {
-		if ext := strings.ToLower(path.Ext(file.Name())); ext != ".yaml" && ext != ".yml" {
-			continue
-		}
-		name := path.Join(dir, file.Name())
+	for _, name := range names {
 		entries, fileProblems := ReadFile(fsys, name)
 		for _, entry := range entries {
 			approvals[entry] = name
@@ -93,21 +80,41 @@ func Read(fsys fs.FS, syncPath string) (Approvals, []render.Problem) {
 	return approvals, problems
 }
 
-// ReadFile returns the entries of one approval file, and its problems.
-func ReadFile(fsys fs.FS, name string) (entries []Entry, problems []render.Problem) {
-	report := func(line int, message string) {
-		problems = append(problems, render.Problem{File: name, Line: line, Message: message,
-			Remedy: "delete the file, and write it again with `metalsync approve`"})
+func files(fsys fs.FS, syncPath string) ([]string, error) {
+	if info, err := fs.Stat(fsys, syncPath); err == nil && !info.IsDir() {
+		return nil, nil
 	}
+	entries, err := fs.ReadDir(fsys, Dir(syncPath))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		if ext := strings.ToLower(path.Ext(entry.Name())); ext == ".yaml" || ext == ".yml" {
+			names = append(names, path.Join(Dir(syncPath), entry.Name()))
+		}
+	}
+	return names, nil
+}
+
+// ReadFile returns the entries of one approval file, and its problems.
+func ReadFile(fsys fs.FS, name string) ([]Entry, []render.Problem) {
 	if info, err := fs.Stat(fsys, name); err == nil && info.Size() > maxFileSize {
-		report(0, fmt.Sprintf("is larger than %d MiB", maxFileSize>>20))
-		return nil, problems
+		return nil, []render.Problem{problem(name, 0, fmt.Sprintf("is larger than %d MiB", maxFileSize>>20))}
 	}
 	data, err := fs.ReadFile(fsys, name)
 	if err != nil {
-		report(0, err.Error())
-		return nil, problems
+		return nil, []render.Problem{problem(name, 0, err.Error())}
 	}
+	return decode(name, data)
+}
+
+func problem(name string, line int, message string) render.Problem {
+	return render.Problem{File: name, Line: line, Message: message, Remedy: "delete the file, and write it again with `metalsync approve`"}
+}
+
+func decode(name string, data []byte) (entries []Entry, problems []render.Problem) {
+	report := func(line int, message string) { problems = append(problems, problem(name, line, message)) }
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	for {
@@ -116,10 +123,13 @@ func ReadFile(fsys fs.FS, name string) (entries []Entry, problems []render.Probl
 		case errors.Is(err, io.EOF):
 			return entries, problems
 		case err != nil:
-			report(0, "is not an approval file: "+err.Error())
+			report(0, "is not an approval file: "+describe(err))
 			return nil, problems
 		case doc == nil:
 			continue
+		case doc.FormatVersion == 0:
+			report(0, "has no formatVersion")
+			return nil, problems
 		case doc.FormatVersion != formatVersion:
 			report(0, fmt.Sprintf("has formatVersion %d, and this metalsync reads %d", doc.FormatVersion, formatVersion))
 			return nil, problems
@@ -136,11 +146,25 @@ func ReadFile(fsys fs.FS, name string) (entries []Entry, problems []render.Probl
 
 func decodeEntry(node *yaml.Node) (Entry, error) {
 	var e Entry
-	if node.Decode(&e) != nil || e.Machine == "" || e.Token == "" {
-		return e, errors.New("an approval needs a machine, a token and an action")
+	var fields map[string]string
+	if node.Decode(&fields) == nil {
+		e = Entry{strings.TrimSpace(fields["machine"]), strings.TrimSpace(fields["token"]), fleet.Action(strings.TrimSpace(fields["action"]))}
+	}
+	if e.Machine == "" || e.Token == "" || e.Action == "" || len(fields) != 3 {
+		return e, errors.New("an approval has a machine, a token and an action, and no other field")
 	}
 	if e.Action = fleet.Action(strings.ToLower(string(e.Action))); !slices.Contains(actions, e.Action) {
 		return e, fmt.Errorf("action %q is not one of %v", e.Action, actions)
 	}
 	return e, nil
+}
+
+var goType = regexp.MustCompile(` (in type|into) \S+`)
+
+// describe puts the decoder's error on one line, without the names of Go types.
+func describe(err error) string {
+	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
+		return goType.ReplaceAllString(mismatch.Errors[0], "") + " (the fields are formatVersion, and the list approvals)"
+	}
+	return strings.TrimPrefix(err.Error(), "yaml: ")
 }

@@ -136,8 +136,9 @@ func (p *predictor) fillLater(o *manifest.Object, hostnames []string, hosts []*m
 
 // assign adds an entry's install. Without a host, the step goes by the entry's name.
 func (p *predictor) assign(o *manifest.Object, hostname string, host *metal3.BareMetalHost, cause string) {
-	step := Step{Entry: approval.Entry{Machine: hostname, Action: Install}, Predicted: true, Hostname: hostname, Cause: cause}.at(o)
-	step.User = entryName(fleet.Claim{Set: o.ID.NamespacedName, Hostname: hostname})
+	step := Step{Entry: approval.Entry{Machine: hostname, Action: Install}, Predicted: true, Cause: cause}.at(o)
+	step.Claim = fleet.Claim{Set: o.ID.NamespacedName, Hostname: hostname}
+	step.User = entryName(step.Claim)
 	if host != nil {
 		step.Host, host.Spec.ConsumerRef = fleet.KeyOf(host), &corev1.ObjectReference{}
 		step.Machine = step.Host.String()

@@ -135,7 +135,7 @@ func (j *judge) release(host *metal3.BareMetalHost) (Step, bool) {
 	default:
 		return Step{}, false
 	}
-	step.Trigger, step.Hostname, step.User = EntryRemoved, claim.Hostname, entryName(claim)
+	step.Trigger, step.Claim, step.User = EntryRemoved, claim, entryName(claim)
 	return step, true
 }
 
@@ -204,9 +204,7 @@ func (j *judge) add(step Step) {
 func stepFor(host *metal3.BareMetalHost, action fleet.Action, cause string) Step {
 	key := fleet.KeyOf(host)
 	step := Step{Entry: approval.Entry{Machine: key.String(), Action: action}, Host: key, User: userOf(host), Cause: cause}
-	if claim, ok := fleet.ClaimOf(host); ok {
-		step.Hostname = claim.Hostname
-	}
+	step.Claim, _ = fleet.ClaimOf(host)
 	if step.NeedsConsent() {
 		step.Token = fleet.Token(host)
 	}

@@ -129,7 +129,7 @@ func (j *judge) assumedEntries() {
 		for hostname := range o.Set.Spec.BaremetalHosts {
 			if claim := (fleet.Claim{Set: o.ID.NamespacedName, Hostname: hostname}); !j.wantsEntry(claim) && held[claim] == nil && j.assumedEntry(claim) {
 				step.Entry = approval.Entry{Machine: hostname, Action: fleet.Wipe}
-				step.User, step.Hostname, step.Trigger, step.Assumed = entryName(claim), hostname, EntryRemoved, true
+				step.User, step.Claim, step.Trigger, step.Assumed = entryName(claim), claim, EntryRemoved, true
 				j.add(step)
 			}
 		}

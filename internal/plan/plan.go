@@ -80,8 +80,8 @@ type Step struct {
 
 	Host    types.NamespacedName `json:"-"`
 	Trigger Trigger              `json:"-"`
-	// Hostname is the set entry that has or gets the machine, if any.
-	Hostname string `json:"-"`
+	// Claim is the set entry that has or gets the machine, if any.
+	Claim fleet.Claim `json:"-"`
 
 	hostLeaves bool
 }

@@ -103,7 +103,7 @@ func (w page) code(text string) string {
 
 func (w page) preamble(p *plan.Plan) string {
 	var facts []string
-	for _, fact := range basis(p) {
+	for _, fact := range basis(p.Basis) {
 		facts = append(facts, fact[0]+" "+w.code(fact[1]))
 	}
 	var out strings.Builder
@@ -129,8 +129,8 @@ func (w page) preamble(p *plan.Plan) string {
 }
 
 // basis returns the names and values of what the plan was made from.
-func basis(p *plan.Plan) [][2]string {
-	facts := [][2]string{{"Sync", p.Basis.Sync}, {"Path", p.Basis.Path}, {"Base", p.Basis.Base}, {"Inventory", p.Basis.Inventory}}
+func basis(b plan.Basis) [][2]string {
+	facts := [][2]string{{"Sync", b.Sync}, {"Path", b.Path}, {"Base", b.Base}, {"Inventory", b.Inventory}}
 	return slices.DeleteFunc(facts, func(fact [2]string) bool { return fact[1] == "" })
 }
 

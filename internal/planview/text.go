@@ -3,6 +3,7 @@ package planview
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -33,15 +34,41 @@ type text struct {
 	destructive, rows, names, width int
 }
 
-// Text returns the plan for a terminal. Warnings are left to the caller, for standard error.
-func Text(p *plan.Plan, options TextOptions) string {
+func newText(from plan.Basis, options TextOptions) *text {
 	t := &text{TextOptions: options, destructive: 50, rows: 20, names: 5, width: 120}
 	if options.All {
 		t.destructive, t.rows, t.names, t.width = math.MaxInt, math.MaxInt, math.MaxInt, math.MaxInt
 	}
-	for _, fact := range basis(p) {
+	for _, fact := range basis(from) {
 		t.line("", "%-10s %s", fact[0]+":", fact[1])
 	}
+	return t
+}
+
+// Steps returns some steps of a plan for a terminal, followed by an empty line.
+func Steps(from plan.Basis, steps []plan.Step, options TextOptions) string {
+	t := newText(from, options)
+	for _, group := range stepGroups(&plan.Plan{Verdict: plan.Verdict{Steps: steps}}) {
+		t.steps(group)
+	}
+	return t.String() + "\n"
+}
+
+// Warnings returns a line for each warning, for standard error.
+func Warnings(notes []plan.Note, all bool) string {
+	t := newText(plan.Basis{}, TextOptions{All: all})
+	shown, rest := first(t, notes, t.rows, "warning: ")
+	for _, note := range shown {
+		parts := []string{"warning", place(note.File, note.Line), note.Subject, note.Message}
+		t.line("", "%s", strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": "))
+	}
+	rest()
+	return t.String()
+}
+
+// Text returns the plan for a terminal, without its warnings.
+func Text(p *plan.Plan, options TextOptions) string {
+	t := newText(p.Basis, options)
 	if len(p.Refusals) > 0 {
 		t.heading(red, refusedTitle)
 		for _, problem := range p.Refusals {

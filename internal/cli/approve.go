@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/metalsync/metalsync/internal/approval"
+	"github.com/metalsync/metalsync/internal/localplan"
+	"github.com/metalsync/metalsync/internal/plan"
+	"github.com/metalsync/metalsync/internal/planview"
+	"github.com/metalsync/metalsync/render"
+)
+
+func newApproveCommand() *cobra.Command {
+	var flags planFlags
+	var machines []string
+	var forget, tidy bool
+	cmd := &cobra.Command{
+		Use:   "approve [PATH]",
+		Short: "Write consent for the destructive steps of the plan",
+		Long: `Write consent for the destructive steps of the plan, as a file under
+PATH/.metalsync/approvals. Commit it with the change. Each entry names one
+installation of one machine, so it can act only once.`,
+		Example: `  metalsync approve
+  metalsync approve clusters/lab --machine metal3/node-3 --machine compute-7
+  metalsync approve --forget
+  metalsync approve --tidy`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("machine") && len(machines) == 0 {
+				return errors.New("--machine is empty; name a machine, or leave the flag out to approve the whole plan")
+			}
+			local, err := flags.read(cmd, args)
+			if err != nil {
+				return err
+			}
+			warnOf(cmd, local.Warnings, false)
+			if len(local.Problems) > 0 {
+				return notWritten(cmd, local.Problems)
+			}
+			root, err := os.OpenRoot(local.Tree.Root)
+			if err != nil {
+				return err
+			}
+			defer root.Close()
+			a := approver{cmd, local, root}
+			if tidy {
+				return a.tidy()
+			}
+			return a.approve(machines, forget)
+		},
+	}
+	flags.bind(cmd)
+	cmd.Flags().StringSliceVar(&machines, "machine", nil, "approve only this machine, by its host's NAMESPACE/NAME or its entry's name (repeatable)")
+	cmd.Flags().BoolVar(&forget, "forget", false, "let go of the hosts removed from Git and leave their machines running, instead of wiping them")
+	cmd.Flags().BoolVar(&tidy, "tidy", false, "remove spent approvals, and approve nothing")
+	cmd.MarkFlagsMutuallyExclusive("tidy", "machine")
+	cmd.MarkFlagsMutuallyExclusive("tidy", "forget")
+	return cmd
+}
+
+func notWritten(cmd *cobra.Command, problems []render.Problem) error {
+	for _, problem := range problems {
+		fmt.Fprintln(cmd.ErrOrStderr(), planview.Printable(problem.String()))
+	}
+	return errors.New("nothing was written, because the change would be refused")
+}
+
+type approver struct {
+	cmd   *cobra.Command
+	local *localplan.Local
+	root  *os.Root
+}
+
+func (a approver) say(format string, args ...any) {
+	fmt.Fprintln(a.cmd.OutOrStdout(), planview.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (a approver) approve(machines []string, forget bool) error {
+	consent, err := plan.Approve(a.local.Input, machines, forget)
+	if err != nil {
+		return printableError(fmt.Errorf("nothing was written: %w", err))
+	}
+	if len(consent.After.Refusals) > 0 {
+		return notWritten(a.cmd, consent.After.Refusals)
+	}
+	fmt.Fprint(a.cmd.OutOrStdout(), planview.Steps(a.local.Basis, consent.Given, planview.TextOptions{Color: takesColor(a.cmd.OutOrStdout()), All: true}))
+	// Withdraw first: if the write then fails, the change is held and nothing is wiped.
+	if err := a.remove("replaced", consent.Withdrawn); err != nil {
+		return err
+	}
+	if len(consent.Given) > 0 {
+		entries := make([]approval.Entry, len(consent.Given))
+		for i, step := range consent.Given {
+			entries[i] = step.Entry
+		}
+		name, err := approval.Write(a.root, a.local.Basis.Path, entries)
+		if err != nil {
+			return printableError(fmt.Errorf("writing the approval: %w", err))
+		}
+		a.say("Wrote %s", a.local.Tree.Display(name))
+	}
+	if missing := consent.After.Missing(); len(missing) > 0 {
+		a.say("The change is held until it has consent for %s; metalsync plan lists what is left.", planview.Count(len(missing), "more step"))
+	}
+	if len(consent.Given)+len(consent.Withdrawn) == 0 {
+		a.say("Nothing to approve.")
+		return nil
+	}
+	a.say("Commit it with the change: %s", a.gitAdd())
+	return nil
+}
+
+func (a approver) tidy() error {
+	if !a.local.FleetKnown {
+		return errors.New("nothing was removed: without the sync's inventory, a spent approval looks like any other; fetch the status branch (git fetch origin)")
+	}
+	p := plan.Build(a.local.Input)
+	warnOf(a.cmd, p.Warnings, false)
+	if len(p.Spent) == 0 {
+		a.say("No approval is spent.")
+		return nil
+	}
+	if err := a.remove("spent", p.Spent); err != nil {
+		return err
+	}
+	a.say("Commit the removal: %s", a.gitAdd())
+	return nil
+}
+
+func (a approver) remove(adjective string, entries []approval.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	files, err := approval.Remove(a.root, a.local.Basis.Path, entries)
+	if err != nil {
+		return printableError(err)
+	}
+	a.say("Removed %s from:", planview.Count(len(entries), adjective+" approval"))
+	for _, name := range files {
+		a.say("  %s", a.local.Tree.Display(name))
+	}
+	return nil
+}
+
+func (a approver) gitAdd() string {
+	return planview.Command("git", "add", "--", a.local.Tree.Display(approval.Dir(a.local.Basis.Path)))
+}

@@ -1,0 +1,141 @@
+package localplan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/metalsync/metalsync/gitsync"
+	"github.com/metalsync/metalsync/internal/inventory"
+	"github.com/metalsync/metalsync/internal/source"
+	"github.com/metalsync/metalsync/internal/syncs"
+)
+
+// readRecorded takes the sync and the fleet from the status branch.
+func (l *Local) readRecorded(context.Context) (sync, error) {
+	l.Input.Offline = true
+	branch, name, err := l.statusBranch(syncs.DefaultStatusBranch)
+	if err != nil {
+		return sync{}, err
+	}
+	if branch == nil {
+		l.Basis.Inventory = "none, so every machine of the base is assumed to be in use"
+		l.warn("inventory", "the clone has no branch %s; run git fetch origin, name another with --inventory, or pass --live", syncs.DefaultStatusBranch)
+		return l.choose(nil)
+	}
+	defer branch.Close()
+	l.Basis.Inventory = fmt.Sprintf("%s at %s", name, branch.Hash[:8])
+	statuses, err := inventory.Statuses(branch.Tree())
+	if err != nil {
+		return sync{}, err
+	}
+	if len(statuses) == 0 {
+		return sync{}, fmt.Errorf("%s is not a status branch: it has no NAMESPACE/NAME/status.yaml; name the right one with --inventory", name)
+	}
+	target, err := l.choose(recordedSyncs(statuses))
+	if err != nil {
+		return sync{}, err
+	}
+	if l.FleetKnown = target.known(); !target.known() {
+		l.warn("inventory", "no sync is recorded for %s, so it is planned as a new one; if a sync is moving there, name it with --sync", target.path)
+	}
+	if l.Input.Fleet, err = inventory.ReadFleet(without{branch.Tree(), otherClusters(statuses, target.key)}); err != nil {
+		return sync{}, err
+	}
+	// As the controller does, count what other clusters have installed as absent from this one.
+	l.Input.Fleet.Absent, err = inventory.Absent(branch.Tree(), l.Input.Fleet)
+	return target, err
+}
+
+// statusBranch returns the inventory's commit and its name, or nil if the clone lacks the branch.
+func (l *Local) statusBranch(branch string) (*gitsync.Commit, string, error) {
+	if name := l.options.Inventory; name != "" {
+		commit, err := l.clone.Commit(name)
+		return commit, name, err
+	}
+	var names []string
+	for _, remote := range l.remotes() {
+		names = append(names, remote+"/"+branch)
+	}
+	return l.firstOf(append(names, branch))
+}
+
+// remotes returns the clone's remotes, origin first.
+func (l *Local) remotes() []string {
+	names := slices.Sorted(maps.Keys(l.clone.RemoteURLs()))
+	if i := slices.Index(names, "origin"); i > 0 {
+		names[0], names[i] = names[i], names[0]
+	}
+	return names
+}
+
+// firstOf returns the first of the revisions that the clone has, or nil.
+func (l *Local) firstOf(names []string) (*gitsync.Commit, string, error) {
+	for _, name := range names {
+		if commit, err := l.clone.Commit(name); !errors.Is(err, gitsync.ErrRefNotFound) {
+			return commit, name, err
+		}
+	}
+	return nil, "", nil
+}
+
+func recordedSyncs(statuses map[types.NamespacedName]*inventory.Status) []sync {
+	var all []sync
+	for key, status := range statuses {
+		path := source.CleanPath(status.Path)
+		s := sync{key: key, path: path, prune: status.Prune, revision: status.AppliedRevision, basePath: path}
+		for _, other := range statuses {
+			if dir := source.CleanPath(other.Path); other.ClusterID == status.ClusterID && followed(other) == followed(status) && !syncs.Overlap(dir, path) {
+				s.siblings = append(s.siblings, dir)
+			}
+		}
+		slices.Sort(s.siblings)
+		all = append(all, s)
+	}
+	return all
+}
+
+// followed returns the branch or tag with which a sync's revisions begin.
+func followed(status *inventory.Status) string {
+	revision := status.AppliedRevision
+	for _, rejected := range []*inventory.Rejection{status.Held, status.Refused} {
+		if rejected != nil && rejected.Revision != "" {
+			revision = rejected.Revision
+		}
+	}
+	return revision[:max(0, strings.LastIndex(revision, "@"))]
+}
+
+// otherClusters returns the folders that clusters other than the sync's write, whose hosts
+// may have the same names. A new sync is taken to join the cluster, if there is only one.
+func otherClusters(statuses map[types.NamespacedName]*inventory.Status, own types.NamespacedName) []string {
+	clusters := map[string][]string{}
+	for key, status := range statuses {
+		clusters[status.ClusterID] = append(clusters[status.ClusterID], key.String())
+	}
+	if status := statuses[own]; status != nil {
+		delete(clusters, status.ClusterID)
+	} else if len(clusters) == 1 {
+		return nil
+	}
+	return slices.Concat(slices.Collect(maps.Values(clusters))...)
+}
+
+// without is a tree in which some folders cannot be opened.
+type without struct {
+	tree   fs.FS
+	hidden []string
+}
+
+func (w without) Open(name string) (fs.File, error) {
+	if slices.ContainsFunc(w.hidden, func(dir string) bool { return holds(dir, name) }) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return w.tree.Open(name)
+}
