@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -67,6 +68,9 @@ func schemaViolation(s *subject) []fault {
 	return faults
 }
 
+// outOfRange matches the one error that names its field only in its text.
+var outOfRange = regexp.MustCompile(`^Checked value (.*?) in (.*)$`)
+
 // admit prunes, defaults and validates the value, which is the subject's at base.
 func (schema *objectSchema) admit(s *subject, base fieldPath, value any) (faults []fault, valid bool) {
 	original, _ := valueAt(s.fields, base)
@@ -80,6 +84,9 @@ func (schema *objectSchema) admit(s *subject, base fieldPath, value any) (faults
 	// A wrong type comes first: it explains the unknown fields and other faults under it.
 	var rest []fault
 	for _, err := range errs {
+		if m := outOfRange.FindStringSubmatch(err.Detail); m != nil {
+			err.Field, err.Detail = m[2], m[1]
+		}
 		at := base.child(parsePath(err.Field, original)...)
 		if f, ok := wrongType(s, at, err); ok {
 			faults = append(faults, f)

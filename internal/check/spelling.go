@@ -97,8 +97,6 @@ func misreadScalar(s *subject) []fault {
 			for key, value := range entries(n) {
 				if child, ok := childOf(rendered, key.Value); ok {
 					visit(value, append(at, key.Value), child)
-				} else if key.ShortTag() != "!!str" && typeOf(rendered) == "object" {
-					faults = append(faults, refuse(ruleYAMLValue, at.child(key.Value), "is a key that is not read as it is written", quoteRemedy))
 				}
 			}
 		case yaml.SequenceNode:

@@ -1,0 +1,127 @@
+package check
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/metalsync/metalsync/internal/manifest"
+)
+
+// recordingFS notes the files that are opened.
+type recordingFS struct {
+	fs.FS
+	opened []string
+}
+
+func (r *recordingFS) Open(name string) (fs.File, error) {
+	r.opened = append(r.opened, name)
+	return r.FS.Open(name)
+}
+
+func hostFile(i int, description string) *fstest.MapFile {
+	name := fmt.Sprint("h", i)
+	return &fstest.MapFile{Data: []byte(
+		secret(name, "stringData: {username: admin, password: text}") +
+			rawHost(name, "  namespace: lab", "  labels: {rack: r1, slot: u1}", "spec:", indented([]string{
+				"online: false", "bootMode: UEFI", "description: " + description,
+				fmt.Sprintf(`bootMACAddress: "02:00:00:00:%02x:%02x"`, i/256, i%256),
+				"bmc:", "  address: redfish-virtualmedia://" + name + "/redfish/v1/Systems/1", "  credentialsName: " + name,
+				"rootDeviceHints: {deviceName: /dev/sda}",
+			})))}
+}
+
+// racks has a folder of 40 hosts for each rack, and a file for each host.
+func racks(hosts int) fstest.MapFS {
+	files := fstest.MapFS{}
+	for i := range hosts {
+		files[fmt.Sprintf("r%d/h%d.yaml", i/40, i)] = hostFile(i, "first")
+	}
+	return files
+}
+
+func TestWorkFollowsTheChange(t *testing.T) {
+	g, files := NewWithT(t), racks(200)
+	var decoder manifest.Decoder
+	var checker Checker
+	check := func() (findings, opened []string) {
+		recorder := &recordingFS{FS: files}
+		found, err := checker.Check(t.Context(), recorder, load(t, &decoder, files, "."))
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(found).To(Equal(findingsOf(t, files, ".")), "a fresh checker disagrees")
+		return lines(found), recorder.opened
+	}
+	findings, opened := check()
+	g.Expect(findings).To(BeEmpty())
+	g.Expect(opened).To(ConsistOf(slices.Collect(maps.Keys(files))))
+
+	_, opened = check()
+	g.Expect(opened).To(BeEmpty())
+
+	for _, description := range []string{"1", "2", "3"} {
+		files["r0/h0.yaml"] = hostFile(0, description)
+		findings, opened = check()
+		g.Expect(findings).To(ConsistOf(HavePrefix("r0/h0.yaml:18 error yaml-value")))
+		g.Expect(len(opened)).To(BeNumerically("<=", 48), "more than one part of the build was read")
+	}
+	g.Expect(len(checker.verdicts)).To(BeNumerically("<=", 2*(200+48)))
+
+	files["rack.yaml"] = &fstest.MapFile{Data: []byte(rack("spec: {units: 44}"))}
+	for _, step := range []struct {
+		maximum string
+		want    int
+	}{{"48", 1}, {"42", 2}, {"46", 1}} {
+		files["crd.yaml"] = &fstest.MapFile{Data: []byte(strings.Replace(rackCRD, "48", step.maximum, 1))}
+		findings, _ = check()
+		g.Expect(findings).To(HaveLen(step.want))
+	}
+}
+
+func TestAnUnreadableSourceIsNotTheAuthorsFault(t *testing.T) {
+	_, err := new(Checker).Check(t.Context(), fstest.MapFS{}, load(t, new(manifest.Decoder), racks(1), "."))
+	NewWithT(t).Expect(err).To(MatchError(fs.ErrNotExist))
+}
+
+func BenchmarkFirstCheck(b *testing.B) {
+	files := racks(2000)
+	sync := load(b, new(manifest.Decoder), files, ".")
+	for b.Loop() {
+		if findings, err := new(Checker).Check(b.Context(), files, sync); err != nil || len(findings) > 0 {
+			b.Fatal(findings, err)
+		}
+	}
+}
+
+// BenchmarkOneEdit gives new pointers to one rack's objects, as a render of one edit does.
+func BenchmarkOneEdit(b *testing.B) {
+	for _, hosts := range []int{2000, 20000} {
+		b.Run(fmt.Sprint(hosts), func(b *testing.B) {
+			files, checker := racks(hosts), new(Checker)
+			sync := load(b, new(manifest.Decoder), files, ".")
+			var rack []int
+			for i, o := range sync.Manifests.Objects {
+				if strings.HasPrefix(o.Source.File, "r0/") {
+					rack = append(rack, i)
+				}
+			}
+			check := func() {
+				if findings, err := checker.Check(b.Context(), files, sync); err != nil || len(findings) > 0 {
+					b.Fatal(findings, err)
+				}
+			}
+			check()
+			for b.Loop() {
+				for _, i := range rack {
+					sync.Manifests.Objects[i] = new(*sync.Manifests.Objects[i])
+				}
+				check()
+			}
+		})
+	}
+}
