@@ -66,7 +66,9 @@ type pathEdit struct {
 	path          string
 	remove, write bool
 	content       []byte
-	below         map[string]*pathEdit
+	// stored, if set, is written in place of content.
+	stored version
+	below  map[string]*pathEdit
 }
 
 func planEdits(change Change, maxFileSize int64) (*pathEdit, error) {
@@ -159,6 +161,8 @@ func (b builder) entry(name string, old object.TreeEntry, edit *pathEdit) (objec
 	switch {
 	case edit.write && old.Mode == filemode.Dir:
 		return old, errorf(ErrInvalid, "cannot write %q: it is a folder; remove it first", edit.path)
+	case edit.stored.exists():
+		return object.TreeEntry{Name: name, Mode: edit.stored.mode, Hash: edit.stored.hash}, nil
 	case edit.write:
 		return b.file(name, old, edit.content)
 	case old.Mode != filemode.Dir && edit.writes():

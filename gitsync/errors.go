@@ -28,6 +28,8 @@ var (
 	ErrRefNotFound = errors.New("no such branch, tag or commit")
 	// ErrTooLarge means that a repository or a file is past a limit.
 	ErrTooLarge = errors.New("size limit exceeded")
+	// ErrConflict means that a commit cannot be merged into a branch with certainty.
+	ErrConflict = errors.New("merge conflict")
 )
 
 var (

@@ -22,6 +22,8 @@ type objects struct {
 	remedy string
 	// damaged is set by the first read that fails.
 	damaged atomic.Bool
+	// below, if set, serves the reads of what storage lacks. Storage then never changes.
+	below *objects
 }
 
 func (o *objects) unreadable(hash plumbing.Hash, err error) error {
@@ -31,6 +33,9 @@ func (o *objects) unreadable(hash plumbing.Hash, err error) error {
 
 // locked runs one read of the storage.
 func locked[T any](o *objects, hash plumbing.Hash, read func(storer.EncodedObjectStorer, plumbing.Hash) (T, error)) (T, error) {
+	if o.below != nil && o.storage.HasEncodedObject(hash) != nil {
+		o = o.below
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	value, err := read(o.storage, hash)
