@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/metalsync/metalsync/internal/manifest"
 )
@@ -48,6 +49,7 @@ type Field struct {
 	New  string `json:"new,omitempty"`
 }
 
+// changes needs a Base that was rendered.
 func (j *judge) changes() []Change {
 	if j.Base == nil {
 		return nil
@@ -70,9 +72,10 @@ func (j *judge) changes() []Change {
 			}
 		}
 	}
+	needed := sync.OnceValue(j.needed)
 	for _, o := range j.Base.Objects {
 		if j.Want.ByID[o.ID] == nil {
-			add(o, j.departure(o.ID))
+			add(o, j.departure(o.ID, needed()[o.ID]))
 		}
 	}
 	slices.SortFunc(changes, func(a, b Change) int {
@@ -84,7 +87,7 @@ func (j *judge) changes() []Change {
 	return changes
 }
 
-func (j *judge) departure(id manifest.ID) Change {
+func (j *judge) departure(id manifest.ID, need string) Change {
 	switch {
 	case j.Elsewhere[id]:
 		return Change{Op: Moved}
@@ -92,29 +95,9 @@ func (j *judge) departure(id manifest.ID) Change {
 		return Change{Op: Kept, Reason: "the sync does not prune"}
 	case j.pruned[id] == nil:
 		return Change{Op: Kept, Reason: "it is marked prune: disabled"}
-	case j.holdsMachines(id):
-		return Change{Op: Kept, Reason: "it is not deleted while hosts or sets are under it"}
+	case need != "":
+		return Change{Op: Kept, Reason: need}
 	default:
 		return Change{Op: Deleted}
 	}
-}
-
-func (j *judge) holdsMachines(id manifest.ID) bool {
-	switch id.GroupKind {
-	case manifest.CRDKind:
-		return id.Name == "baremetalhosts."+manifest.HostKind.Group && len(j.Fleet.Hosts) > 0 ||
-			id.Name == "openstackbaremetalsets."+manifest.SetKind.Group && len(j.Fleet.Sets) > 0
-	case manifest.NamespaceKind:
-		for key := range j.Fleet.Hosts {
-			if key.Namespace == id.Name {
-				return true
-			}
-		}
-		for key := range j.Fleet.Sets {
-			if key.Namespace == id.Name {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -71,16 +71,13 @@ func (j *judge) existingHost(host *metal3.BareMetalHost) {
 	switch {
 	case want == nil && j.Prunes(manifest.HostKind, host):
 		j.removedHost(host, released)
-		return
 	case released:
 		j.add(release)
-		return
 	case want != nil:
 		if step, ok := HostEdit(host, want); ok {
 			j.add(step)
 		}
 	}
-	j.prunedOwners(host, want)
 }
 
 // claimOf returns the entry that holds a host, as the set's controller sees it:

@@ -59,7 +59,7 @@ func (j *judge) newHosts() {
 			}
 			continue
 		}
-		step := stepFor(o.Host, Register, "the host is added").at(o)
+		step := stepFor(o.Host, Register, registration(o.Host)).at(o)
 		step.Trigger = HostAdded
 		j.add(step)
 		j.ownMarks(o)
@@ -70,6 +70,17 @@ func (j *judge) newHosts() {
 		for _, record := range absent.Find(o.Host) {
 			j.installedTwin(o, record)
 		}
+	}
+}
+
+func registration(host *metal3.BareMetalHost) string {
+	switch {
+	case host.Spec.ExternallyProvisioned:
+		return "the host is added as externally provisioned"
+	case host.InspectionDisabled() || host.Spec.BMC == (metal3.BMCDetails{}):
+		return "the host is added"
+	default:
+		return "the host is added, and rebooted to be inspected"
 	}
 }
 

@@ -1,14 +1,10 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/manifest"
@@ -81,35 +77,5 @@ func (j *judge) movedSet(host *metal3.BareMetalHost) {
 	}
 	if want := j.Want.Get(manifest.SetKind, claim.Set); want != nil && want.Set.HostNamespace() != host.Namespace {
 		j.refuse(want, "bmhNamespace cannot change while the set holds hosts", "set it back to "+host.Namespace)
-	}
-}
-
-// prunedOwners refuses to delete an object whose end would make Kubernetes or another
-// operator wipe a machine. They act without our second check, so consent cannot bind them.
-func (j *judge) prunedOwners(host *metal3.BareMetalHost, want *manifest.Object) {
-	if len(j.pruned) == 0 || !fleet.InUse(host) {
-		return
-	}
-	check := func(apiVersion, kind, namespace, name, relation string) {
-		group := schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind()
-		o := cmp.Or(j.pruned[manifest.IDOf(group, types.NamespacedName{Namespace: namespace, Name: name})],
-			j.pruned[manifest.IDOf(group, types.NamespacedName{Name: name})])
-		if o != nil {
-			j.refuse(o, "is removed while it "+relation+", and deleting it can wipe machines without consent",
-				"release the machines first, or first commit the annotation kustomize.toolkit.fluxcd.io/prune: disabled on it")
-		}
-	}
-	owners := func(o metav1.Object, relation string) {
-		for _, ref := range o.GetOwnerReferences() {
-			check(ref.APIVersion, ref.Kind, o.GetNamespace(), ref.Name, relation)
-		}
-	}
-	owners(host, "owns hosts in use")
-	claim, bySet := fleet.ClaimOf(host)
-	if set := j.Fleet.Sets[claim.Set]; bySet && set != nil {
-		owners(set, "owns set "+claim.Set.String())
-	}
-	if ref := host.Spec.ConsumerRef; ref != nil && !bySet && (want == nil || ClaimHolds(host, want)) {
-		check(ref.APIVersion, ref.Kind, cmp.Or(ref.Namespace, host.Namespace), ref.Name, "holds hosts")
 	}
 }

@@ -114,8 +114,6 @@ func standing(s plan.Step) string {
 		return "needs consent"
 	case s.Predicted:
 		return "a prediction: the set may choose other hosts"
-	case s.Action == plan.Register:
-		return "Metal3 reboots a new host to inspect it"
 	default:
 		return ""
 	}
@@ -169,8 +167,8 @@ func names(group []plan.Change, most int) string {
 // values returns a field's old and new value, each cut to about width bytes around their first difference.
 func values(f plan.Field, width int) (was, now string) {
 	was, now = f.Old, f.New
-	if was == now {
-		return was, now + " (the hidden part differs)"
+	if was == now && was != redact.Mask {
+		return clip(was, width), clip(now, width) + " (the hidden part differs)"
 	}
 	common := 0
 	for common < min(len(was), len(now)) && was[common] == now[common] {

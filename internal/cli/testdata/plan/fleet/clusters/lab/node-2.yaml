@@ -1,0 +1,11 @@
+apiVersion: metal3.io/v1alpha1
+kind: BareMetalHost
+metadata:
+  name: node-2
+  namespace: metal3
+spec:
+  bootMACAddress: "52:54:00:00:00:02"
+  bmc:
+    address: redfish://192.0.2.12/redfish/v1/Systems/1
+    credentialsName: bmc
+  online: false

@@ -1,0 +1,5 @@
+formatVersion: 1
+clusterID: lab
+path: clusters/lab
+prune: true
+appliedRevision: main@sha1:APPLIED
