@@ -25,6 +25,7 @@ type Sync struct {
 type Checker struct {
 	calls    int
 	verdicts map[*manifest.Object]*verdict
+	fleet    *fleetIndex
 	// definitions has the CRDs of the last call.
 	definitions map[*manifest.Object]*definition
 }
@@ -44,13 +45,14 @@ func (c *Checker) Check(ctx context.Context, fsys fs.FS, syncs ...Sync) ([]Findi
 	for _, v := range verdicts {
 		findings = append(findings, v.findings...)
 	}
-	return Sorted(slices.Concat(findings, crdFindings, usedTwice(verdicts), unusableSecrets(verdicts), overlappingSyncs(verdicts))), nil
+	c.fleet.update(verdicts, c.calls)
+	return Sorted(slices.Concat(findings, crdFindings, c.fleet.findings())), nil
 }
 
 // judgeAll reads only the files that hold an object which it has not judged yet.
 func (c *Checker) judgeAll(ctx context.Context, fsys fs.FS, objects []*manifest.Object, kinds catalog) ([]*verdict, error) {
 	if c.calls++; c.verdicts == nil {
-		c.verdicts = make(map[*manifest.Object]*verdict, len(objects))
+		c.verdicts, c.fleet = make(map[*manifest.Object]*verdict, len(objects)), newFleetIndex()
 	}
 	verdicts := make([]*verdict, len(objects))
 	pending := map[string][]int{}
@@ -74,7 +76,7 @@ func (c *Checker) judgeAll(ctx context.Context, fsys fs.FS, objects []*manifest.
 			verdicts[i], c.verdicts[objects[i]], v.lastCall = v, v, c.calls
 		}
 	}
-	if len(c.verdicts) > len(objects) {
+	if len(c.verdicts) > len(objects)+len(objects)/8 { // A sweep costs as much as the fleet is large.
 		maps.DeleteFunc(c.verdicts, func(_ *manifest.Object, v *verdict) bool { return v.lastCall < c.calls-1 })
 	}
 	return verdicts, nil

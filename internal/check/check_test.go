@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math/rand/v2"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -83,9 +86,53 @@ func TestWorkFollowsTheChange(t *testing.T) {
 	}
 }
 
+// Commits are drawn from a few files, so objects leave, clash and come back as the same pointers.
+func TestAnyHistoryGivesTheFindingsOfAFreshCheck(t *testing.T) {
+	files := fstest.MapFS{}
+	for i, text := range []string{
+		host("a", mac, bmc("192.0.2.1")), host("b", mac), host("c", bmc("192.0.2.1")), host("d", mac, "bootMode: bios"),
+		bmcSecret, secret("bmc", "stringData: {username: a}"), keySecret,
+		set("s", "baremetalHosts: {a: {ctlPlaneIP: 192.0.2.4}}"), set("t", "baremetalHosts: {a: {ctlPlaneIP: 192.0.2.4}}"),
+		rackCRD, rack("spec: {units: 3}"), gitSync("a", "url: https://example.com/a"), gitSync("b", "url: https://example.com/a"),
+	} {
+		files[fmt.Sprint(i, ".yaml")] = &fstest.MapFile{Data: []byte(text)}
+	}
+	var objects []*manifest.Object
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		objects = append(objects, load(t, new(manifest.Decoder), files, name).Manifests.Objects...)
+	}
+	g, random := NewWithT(t), rand.New(rand.NewPCG(1, 2))
+	var checker Checker
+	for range 300 {
+		commit := Sync{Manifests: &manifest.Manifests{Objects: slices.DeleteFunc(slices.Clone(objects),
+			func(*manifest.Object) bool { return random.IntN(3) == 0 })}}
+		want, err := new(Checker).Check(t.Context(), files, commit)
+		g.Expect(err).NotTo(HaveOccurred())
+		if random.IntN(5) == 0 {
+			_, _ = checker.Check(t.Context(), fstest.MapFS{}, commit) // It fails halfway if any object is new.
+			continue
+		}
+		g.Expect(checker.Check(t.Context(), files, commit)).To(Equal(want))
+	}
+}
+
 func TestAnUnreadableSourceIsNotTheAuthorsFault(t *testing.T) {
 	_, err := new(Checker).Check(t.Context(), fstest.MapFS{}, load(t, new(manifest.Decoder), racks(1), "."))
 	NewWithT(t).Expect(err).To(MatchError(fs.ErrNotExist))
+}
+
+func TestEveryRuleIsDocumented(t *testing.T) {
+	g := NewWithT(t)
+	names := func(file, pattern string) (names []string) {
+		text, err := os.ReadFile(file)
+		g.Expect(err).NotTo(HaveOccurred())
+		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1) {
+			names = append(names, match[1])
+		}
+		return names
+	}
+	g.Expect(names("../../docs/check.md", "(?m)^\\| `([a-z0-9-]+)` \\| (?:error|warning)")).To(
+		And(Not(BeEmpty()), ConsistOf(names("finding.go", `Rule = "(.+)"`))))
 }
 
 func BenchmarkFirstCheck(b *testing.B) {

@@ -36,6 +36,8 @@ type verdict struct {
 	object     *manifest.Object
 	definition *definition
 	lastCall   int
+	// indexed is true while the fleet's index has it.
+	indexed bool
 
 	findings []Finding
 	// uses are the things that no other object may use.
@@ -54,7 +56,7 @@ func judge(s *subject) *verdict {
 	faults := mistypedKind(s)
 	if len(faults) == 0 && s.schema() != nil {
 		// Where two checks fault one field the first is heard, so the more telling come first.
-		faults = runAll(s, encryptedSecret, emptySection, misreadScalar, schemaViolation,
+		faults = runAll(s, encryptedSecret, emptySection, emptyTakesDefault, misreadScalar, schemaViolation,
 			invalidMetadata, exportedMetadata, tooLarge, ignoredStatus)
 		own, err := v.judgeKind(s)
 		if err != nil && !slices.ContainsFunc(faults, func(f fault) bool { return f.severity == Error }) {

@@ -36,18 +36,18 @@ type need struct {
 
 // providedSecret is a Secret that the commit holds, or has another controller create.
 type providedSecret struct {
-	name types.NamespacedName
-	// writtenName is its name before kustomize changed it.
-	writtenName string
+	// written is its name before kustomize changed it.
+	name, written types.NamespacedName
 	// filled says which keys have a value. It is empty if they come from outside Git.
 	filled map[string]bool
 }
 
 func secretProvidedBy(s *subject) *providedSecret {
 	name := types.NamespacedName{Namespace: cmp.Or(s.ID.Namespace, corev1.NamespaceDefault), Name: s.ID.Name}
+	written := types.NamespacedName{Namespace: name.Namespace, Name: s.writtenName}
 	switch s.ID.GroupKind {
 	case manifest.SecretKind:
-		secret := &providedSecret{name: name, writtenName: s.writtenName, filled: map[string]bool{}}
+		secret := &providedSecret{name: name, written: written, filled: map[string]bool{}}
 		for key, d := range s.data() {
 			value, _ := valueAt(s.fields, d.at) // One of the wrong type has its own finding.
 			secret.filled[key] = value != nil && value != ""
@@ -55,9 +55,9 @@ func secretProvidedBy(s *subject) *providedSecret {
 		return secret
 	case externalSecretKind:
 		name.Name = cmp.Or(s.texts("spec", "target")["name"], name.Name)
-		return &providedSecret{name: name}
+		return &providedSecret{name: name, written: name}
 	case sealedSecretKind:
-		return &providedSecret{name: name, writtenName: s.writtenName}
+		return &providedSecret{name: name, written: written}
 	}
 	return nil
 }
@@ -101,31 +101,17 @@ func setNeeds(s *subject, set *baremetal.OpenStackBaremetalSet) []need {
 	return needs
 }
 
-// unusableSecrets finds the Secrets that are named and are incomplete, renamed or absent.
-func unusableSecrets(verdicts []*verdict) []Finding {
-	provided := make(map[types.NamespacedName]*verdict, len(verdicts)/2)
-	renamed := map[types.NamespacedName]*verdict{}
-	for _, v := range verdicts {
-		if secret := v.secret; secret != nil {
-			if provided[secret.name] = v; secret.writtenName != secret.name.Name {
-				renamed[types.NamespacedName{Namespace: secret.name.Namespace, Name: secret.writtenName}] = v
-			}
-		}
-	}
+// unusableSecret takes those who name one Secret, who provide it, and who would but for kustomize.
+func unusableSecret(needers []mention[need], providers, renamed []mention[*providedSecret]) []Finding {
 	var findings []Finding
-	missing := missingSecrets{seen: map[types.NamespacedName]bool{}}
-	for _, v := range verdicts {
-		for _, n := range v.needs {
-			if provider := provided[n.secret]; provider != nil {
-				findings = append(findings, incompleteSecret(v, n, provider)...)
-			} else if provider := renamed[n.secret]; provider != nil {
-				findings = append(findings, renamedSecret(v, n, provider))
-			} else {
-				missing.add(v, n)
-			}
+	for _, n := range needers {
+		if len(providers) > 0 {
+			findings = append(findings, incompleteSecret(n.verdict, n.item, providers[0].verdict)...)
+		} else if len(renamed) > 0 {
+			findings = append(findings, renamedSecret(n.verdict, n.item, renamed[0].verdict))
 		}
 	}
-	return append(findings, missing.findings()...)
+	return findings
 }
 
 func incompleteSecret(v *verdict, n need, provider *verdict) []Finding {
@@ -148,23 +134,29 @@ func renamedSecret(v *verdict, n need, provider *verdict) Finding {
 		"write the name with its prefix and suffix, set disableNameSuffixHash on a generator, or add a nameReference for this field")
 }
 
-// missingSecrets reports each Secret once, and only counts those after the first few.
-type missingSecrets struct {
-	seen  map[types.NamespacedName]bool
-	first []Finding
-}
-
-func (m *missingSecrets) add(v *verdict, n need) {
-	if !m.seen[n.secret] && len(m.first) < mostMissing {
-		m.first = append(m.first, v.finding(Warning, RuleMissingSecret, n.line,
-			fmt.Sprintf("%s names Secret %s, which is not in these files", n.field, n.secret), "add it, unless it is created outside Git"))
+// missingSecrets reports the first few in file order, and counts the rest.
+func missingSecrets(missing map[types.NamespacedName]mention[need]) []Finding {
+	order := func(a, b mention[need]) int {
+		if c := a.compare(b); c != 0 {
+			return c
+		}
+		return cmp.Compare(a.item.field, b.item.field)
 	}
-	m.seen[n.secret] = true
-}
-
-func (m *missingSecrets) findings() []Finding {
-	if more := len(m.seen) - len(m.first); more > 0 {
-		m.first[len(m.first)-1].Message += fmt.Sprintf(", nor are %d more that are named elsewhere", more)
+	var first []mention[need]
+	for _, n := range missing {
+		if len(first) < mostMissing || order(n, first[mostMissing-1]) < 0 {
+			first = append(first, n)
+			slices.SortFunc(first, order)
+			first = first[:min(len(first), mostMissing)]
+		}
 	}
-	return m.first
+	findings := make([]Finding, len(first))
+	for i, n := range first {
+		findings[i] = n.finding(Warning, RuleMissingSecret, n.line,
+			fmt.Sprintf("%s names Secret %s, which is not in these files", n.item.field, n.item.secret), "add it, unless it is created outside Git")
+	}
+	if more := len(missing) - len(first); more > 0 {
+		findings[len(first)-1].Message += fmt.Sprintf(", nor are %d more that are named elsewhere", more)
+	}
+	return findings
 }

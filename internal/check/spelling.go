@@ -11,8 +11,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-
-	"github.com/metalsync/metalsync/internal/manifest"
 )
 
 const (
@@ -133,56 +131,4 @@ func changedByReading(s *subject, n *yaml.Node, at fieldPath, rendered any) []fa
 			refuse(ruleYAMLValue, at.child(), fmt.Sprintf("is read as the octal number %d", octal), "remove the leading zero"))
 	}
 	return nil
-}
-
-// emptySection finds a key with nothing under it. The API server drops such a key,
-// so a set would release its hosts, or choose among more of them than was meant.
-func emptySection(s *subject) []fault {
-	var sections []fieldPath
-	switch s.ID.GroupKind {
-	case manifest.HostKind, manifest.ServerKind, manifest.SyncKind:
-		sections = []fieldPath{spec()}
-	case manifest.SetKind:
-		sections = slices.Concat([]fieldPath{spec()}, s.withChildren(spec("bmhLabelSelector")), s.withChildren(spec("baremetalHosts")))
-		for _, entry := range s.withChildren(spec("baremetalHosts"))[1:] {
-			sections = append(sections, s.withChildren(entry.child("bmhLabelSelector"))...)
-		}
-	}
-	var faults []fault
-	for _, at := range sections {
-		value, rendered := valueAt(s.fields, at)
-		if value != nil {
-			continue
-		}
-		// A patch removes the keys that are null.
-		if written, _ := nodeAt(s.document, at); rendered || written != nil && written.ShortTag() == "!!null" {
-			empty := "{}"
-			if s.structureAt(at) != nil && s.structureAt(at).Type == "string" {
-				empty = `""`
-			}
-			faults = append(faults, refuse(ruleEmptySection, at, "has nothing under it",
-				"indent the lines that belong to it, or write "+empty+" if it is meant to be empty"))
-		}
-	}
-	return faults
-}
-
-// withChildren returns a path, then those of the keys under it in the object or its source.
-func (s *subject) withChildren(p fieldPath) []fieldPath {
-	paths := []fieldPath{p}
-	value, _ := valueAt(s.fields, p)
-	rendered, ok := value.(map[string]any)
-	if !ok {
-		return paths
-	}
-	for key := range rendered {
-		paths = append(paths, p.child(key))
-	}
-	written, _ := nodeAt(s.document, p)
-	for key := range entries(written) {
-		if _, ok := rendered[key.Value]; !ok {
-			paths = append(paths, p.child(key.Value))
-		}
-	}
-	return paths
 }

@@ -40,15 +40,16 @@ func TestMisreadValue(t *testing.T) {
 func TestEmptySection(t *testing.T) {
 	const entry = "a: {ctlPlaneIP: 192.0.2.4}"
 	expectMarked(t, map[string]string{
-		"a spec":               rawHost("h", "spec: # error empty-section", "online: true # error unknown-field: under spec"),
-		"entries":              keySecret + set("s", "baremetalHosts: # error empty-section: {}", entry+" # error unknown-field"),
-		"null":                 keySecret + set("s", "baremetalHosts: null # error empty-section"),
-		"meant to be empty":    keySecret + set("s", "baremetalHosts: {}"),
-		"an entry":             keySecret + set("s", "baremetalHosts:", "  a: # error empty-section"),
-		"a selector":           keySecret + set("s", "bmhLabelSelector: # error empty-section"),
-		"a selector's value":   keySecret + set("s", "bmhLabelSelector:", `  rack: # error empty-section: ""`),
-		"an entry's selector":  keySecret + set("s", "baremetalHosts:", "  a:", "    ctlPlaneIP: 192.0.2.4", "    bmhLabelSelector: # error empty-section"),
-		"dropped by any patch": keySecret + set("s", "baremetalHosts: # error empty-section") + patched("OpenStackBaremetalSet", "{kind: x, metadata: {name: x}, spec: {domainName: a}}"),
+		"a spec":                 rawHost("h", "spec: # error empty-section", "online: true # error unknown-field: under spec"),
+		"entries":                keySecret + set("s", "baremetalHosts: # error empty-section: {}", entry+" # error unknown-field"),
+		"null":                   keySecret + set("s", "baremetalHosts: null # error empty-section"),
+		"a field with a default": keySecret + set("s", "bmhNamespace: # warning empty-section: becomes openshift-machine-api", "domainName:"),
+		"meant to be empty":      keySecret + set("s", "baremetalHosts: {}"),
+		"an entry":               keySecret + set("s", "baremetalHosts:", "  a: # error empty-section"),
+		"a selector":             keySecret + set("s", "bmhLabelSelector: # error empty-section"),
+		"a selector's value":     keySecret + set("s", "bmhLabelSelector:", `  rack: # error empty-section: ""`),
+		"an entry's selector":    keySecret + set("s", "baremetalHosts:", "  a:", "    ctlPlaneIP: 192.0.2.4", "    bmhLabelSelector: # error empty-section"),
+		"dropped by any patch":   keySecret + set("s", "baremetalHosts: # error empty-section") + patched("OpenStackBaremetalSet", "{kind: x, metadata: {name: x}, spec: {domainName: a}}"),
 		"filled by a patch": keySecret + set("s", "baremetalHosts:") +
 			patched("OpenStackBaremetalSet", "{kind: x, metadata: {name: x}, spec: {baremetalHosts: {"+entry+"}}}"),
 	})

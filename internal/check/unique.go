@@ -66,25 +66,12 @@ func setUses(s *subject, set *baremetal.OpenStackBaremetalSet) []use {
 	return uses
 }
 
-// usedTwice leaves the clashes within one set to that set's own rules.
-func usedTwice(verdicts []*verdict) []Finding {
-	type holder struct {
-		*verdict
-		line int
-	}
-	count := 0
-	for _, v := range verdicts {
-		count += len(v.uses)
-	}
-	holders := make(map[string]holder, count)
+// usedTwice takes the users of one key. It leaves the clashes within a set to that set's own rules.
+func usedTwice(users []mention[use]) []Finding {
 	var findings []Finding
-	for _, v := range verdicts {
-		for _, u := range v.uses {
-			if first, taken := holders[u.key]; !taken {
-				holders[u.key] = holder{v, u.line}
-			} else if first.verdict != v {
-				findings = append(findings, v.conflict(u.rule, u.line, u.what+" is also used by", first.verdict, first.line, remedies[u.rule]))
-			}
+	for _, u := range users {
+		if first := users[0]; u.verdict != first.verdict {
+			findings = append(findings, u.conflict(u.item.rule, u.line, u.item.what+" is also used by", first.verdict, first.line, remedies[u.item.rule]))
 		}
 	}
 	return findings
