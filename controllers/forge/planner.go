@@ -1,0 +1,161 @@
+package forge
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/gitsync"
+	"github.com/metalsync/metalsync/internal/approval"
+	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/internal/inventory"
+	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/internal/plan"
+	"github.com/metalsync/metalsync/internal/source"
+	"github.com/metalsync/metalsync/internal/syncs"
+	"github.com/metalsync/metalsync/render"
+)
+
+// planTimeout bounds the work on one pull request.
+const planTimeout = 5 * time.Minute
+
+// planner judges pull requests during one pass over a sync.
+type planner struct {
+	env    *syncs.Env
+	sync   *v1alpha1.GitSync
+	remote gitsync.Remote
+	loader *source.Loader
+	basis  basis
+	view   view
+	// base is the accepted revision, once a plan has needed it.
+	base *manifest.Manifests
+}
+
+func newPlanner(ctx context.Context, env *syncs.Env, s *v1alpha1.GitSync, c *connection) (*planner, error) {
+	remote, err := env.Remote(ctx, s, s.Spec.SecretRef)
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{env: env, sync: s, remote: remote, loader: c.loader, view: view{s, c.forge.CommentLimit()}}
+	p.basis, err = readBasis(ctx, env, s, remote)
+	return p, err
+}
+
+// judge returns the verdict on a head. An error means that there is none yet.
+func (p *planner) judge(ctx context.Context, head string) (verdict, error) {
+	ctx, cancel := context.WithTimeout(ctx, planTimeout)
+	defer cancel()
+	merge, err := p.env.Git.Merge(ctx, p.remote, branchOf(p.sync), head)
+	switch {
+	case errors.Is(err, gitsync.ErrConflict):
+		return p.view.conflict(err), nil
+	case errors.Is(err, gitsync.ErrTooLarge), errors.Is(err, gitsync.ErrInvalid):
+		return p.view.unplannable(err), nil
+	case err != nil:
+		return verdict{}, err
+	}
+	defer merge.Close()
+	v, err := p.judgeMerge(ctx, merge)
+	if invalid, ok := errors.AsType[*render.Error](err); ok {
+		return p.view.invalid(invalid.Problems), nil
+	}
+	if _, ok := errors.AsType[*inventory.ForeignError](err); ok {
+		return p.view.unplannable(err), nil
+	}
+	return v, err
+}
+
+func (p *planner) judgeMerge(ctx context.Context, merge *gitsync.Merge) (verdict, error) {
+	dir := syncs.Path(p.sync)
+	before, beforeErr := p.loader.Load(ctx, merge.Before(), dir)
+	if _, invalid := errors.AsType[*render.Error](beforeErr); beforeErr != nil && !invalid {
+		return verdict{}, beforeErr
+	}
+	after, err := p.loader.Load(ctx, merge.After(), dir)
+	// A pull request that leaves the sync alone does not answer for a branch that is held or broken.
+	switch {
+	case err != nil && beforeErr != nil && err.Error() == beforeErr.Error() && untouched(merge, dir):
+		return p.view.unchanged(), nil
+	case err != nil:
+		return verdict{}, err
+	case beforeErr == nil && untouched(merge, approval.Dir(dir)) && sameObjects(before.Manifests, after.Manifests):
+		return p.view.unchanged(), nil
+	}
+	in, err := p.input(ctx, merge.After(), after)
+	if err != nil {
+		return verdict{}, err
+	}
+	return p.view.planned(plan.Build(in), after.Warnings), nil
+}
+
+// untouched reports whether a merge leaves a folder as it was, or absent.
+func untouched(merge *gitsync.Merge, dir string) bool {
+	before, _ := merge.Before().Hash(dir)
+	after, _ := merge.After().Hash(dir)
+	return before == after
+}
+
+func sameObjects(a, b *manifest.Manifests) bool {
+	return maps.EqualFunc(a.ByID, b.ByID, func(x, y *manifest.Object) bool { return bytes.Equal(x.Source.JSON, y.Source.JSON) })
+}
+
+func (p *planner) input(ctx context.Context, tree *gitsync.Tree, revision *source.Revision) (plan.Input, error) {
+	in, err := p.env.PlanInput(ctx, p.sync, revision)
+	if err != nil {
+		return in, err
+	}
+	if in.Base, err = p.accepted(ctx); err != nil {
+		return in, fmt.Errorf("reading the accepted revision: %w", err)
+	}
+	if removes(in) {
+		in.Elsewhere, err = p.env.Elsewhere(ctx, p.sync, tree)
+	}
+	return in, err
+}
+
+// removes reports whether anything that the sync applies now may be missing from what is wanted.
+func removes(in plan.Input) bool {
+	if in.Base == nil {
+		return true
+	}
+	for id := range in.Base.ByID {
+		if in.Want.ByID[id] == nil {
+			return true
+		}
+	}
+	return dropsAny(in, manifest.HostKind, in.Fleet.Hosts) || dropsAny(in, manifest.SetKind, in.Fleet.Sets)
+}
+
+func dropsAny[T metav1.Object](in plan.Input, kind schema.GroupKind, live map[types.NamespacedName]T) bool {
+	for key, object := range live {
+		if fleet.ManagedBy(object, in.Sync) && in.Want.ByID[manifest.IDOf(kind, key)] == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// accepted returns what the sync applies now, or nil if that cannot be known.
+func (p *planner) accepted(ctx context.Context) (*manifest.Manifests, error) {
+	accepted := p.basis.accepted
+	if p.base != nil || accepted.Revision == "" {
+		return p.base, nil
+	}
+	commit, err := p.env.Git.Fetch(ctx, p.remote, gitsync.Ref{Commit: syncs.Hash(accepted.Revision)})
+	if err == nil {
+		defer commit.Close()
+		p.base, err = p.loader.Objects(ctx, commit.Tree(), source.CleanPath(accepted.Path))
+	}
+	if _, invalid := errors.AsType[*render.Error](err); invalid || errors.Is(err, gitsync.ErrRefNotFound) {
+		return nil, nil
+	}
+	return p.base, err
+}
