@@ -111,7 +111,8 @@ func TestMergeAgreesWithGit(t *testing.T) {
 			continue
 		}
 		f.Expect(err).To(And(MatchError(ErrConflict), MatchError(ContainSubstring(c.conflict))), name)
-		f.Expect(stock != "").To(Equal(c.cautious), name)
+		gitMerges := stock != ""
+		f.Expect(gitMerges).To(Equal(c.cautious), name)
 	}
 }
 
@@ -209,4 +210,35 @@ func TestLineMergeOfRandomFleets(t *testing.T) {
 		}
 	}
 	f.Expect(differ).To(BeNumerically("<=", rounds/100))
+}
+
+// BenchmarkMerge merges one file into a branch of 10,000 commits and 2,000 files.
+func BenchmarkMerge(b *testing.B) {
+	f := setUp(b, CacheOptions{})
+	var stream strings.Builder
+	commit := func(ref, from string, n int) {
+		text := hostText(n)
+		fmt.Fprintf(&stream, "commit %s\ncommitter test <test@example.com> %d +0000\ndata 0\n%sM 644 inline %d/%d.yaml\ndata %d\n%s\n",
+			ref, n, from, n%50, n%2000, len(text), text)
+	}
+	for n := range 10_000 {
+		if commit(mainBranch, "", n); n == 9_900 {
+			commit(pullHead, "from "+mainBranch+"\n", 11_000)
+		}
+	}
+	load := exec.Command("git", "-C", f.Bare, "fast-import", "--quiet")
+	load.Stdin = strings.NewReader(stream.String())
+	f.Expect(load.Run()).To(Succeed())
+	f.Git("-C", f.Bare, "repack", "-adfq")
+	head := f.Git("-C", f.Bare, "rev-parse", pullHead)
+	for _, name := range []string{"first", "later"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if name == "first" {
+					f.cache = must(NewCache(b.TempDir(), CacheOptions{}))
+				}
+				_ = must(f.cache.Merge(b.Context(), f.remote, "main", head)).Close()
+			}
+		})
+	}
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/gitsync"
-	"github.com/metalsync/metalsync/internal/approval"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/inventory"
 	"github.com/metalsync/metalsync/internal/manifest"
@@ -86,7 +85,7 @@ func (p *planner) judgeMerge(ctx context.Context, merge *gitsync.Merge) (verdict
 		return p.view.unchanged(), nil
 	case err != nil:
 		return verdict{}, err
-	case beforeErr == nil && untouched(merge, approval.Dir(dir)) && sameObjects(before.Manifests, after.Manifests):
+	case beforeErr == nil && asksTheSame(before, after):
 		return p.view.unchanged(), nil
 	}
 	in, err := p.input(ctx, merge.After(), after)
@@ -103,8 +102,11 @@ func untouched(merge *gitsync.Merge, dir string) bool {
 	return before == after
 }
 
-func sameObjects(a, b *manifest.Manifests) bool {
-	return maps.EqualFunc(a.ByID, b.ByID, func(x, y *manifest.Object) bool { return bytes.Equal(x.Source.JSON, y.Source.JSON) })
+// asksTheSame compares objects and approvals, whatever files they are in.
+func asksTheSame(a, b *source.Revision) bool {
+	sameObject := func(x, y *manifest.Object) bool { return bytes.Equal(x.Source.JSON, y.Source.JSON) }
+	anyFile := func(_, _ string) bool { return true }
+	return maps.EqualFunc(a.Manifests.ByID, b.Manifests.ByID, sameObject) && maps.EqualFunc(a.Approvals, b.Approvals, anyFile)
 }
 
 func (p *planner) input(ctx context.Context, tree *gitsync.Tree, revision *source.Revision) (plan.Input, error) {
