@@ -26,7 +26,7 @@ func malformedInspect(host *metal3.BareMetalHost) []fault {
 	switch host.Annotations[metal3.InspectAnnotationPrefix] {
 	case "":
 		return nil
-	case metal3.InspectAnnotationValueDisabled:
+	case metal3.InspectAnnotationValueDisabled: //nolint:staticcheck // Metal3 still obeys it.
 		return when(host.Spec.InspectionMode == metal3.InspectionModeAgent, refuse(ruleWebhook, at, "contradicts spec.inspectionMode", "remove one of them"))
 	}
 	return []fault{refuse(ruleWebhook, at, "has an unknown value", `write disabled, or "" to ask for an inspection`)}

@@ -49,7 +49,7 @@ func TestVerdictsAgreeWithTheAPIServer(t *testing.T) {
 		}
 		err := env.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner("test"), client.DryRunAll)
 		problems := Problems(findingsOf(t, tree(text), "."), Error)
-		g.Expect(err == nil).To(Equal(i < len(valid)), "the API server says %v of %.300s", err, text)
-		g.Expect(len(problems) == 0).To(Equal(i < len(valid)), "check says %v of %.300s", problems, text)
+		accepted := map[string]bool{"the API server": err == nil, "check": len(problems) == 0}
+		g.Expect(accepted).To(HaveEach(i < len(valid)), "%v; %v; in %.300s", err, problems, text)
 	}
 }
