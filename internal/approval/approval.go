@@ -148,12 +148,14 @@ func decodeEntry(node *yaml.Node) (Entry, error) {
 	var e Entry
 	var fields map[string]string
 	if node.Decode(&fields) == nil {
-		e = Entry{strings.TrimSpace(fields["machine"]), strings.TrimSpace(fields["token"]), fleet.Action(strings.TrimSpace(fields["action"]))}
+		// Names, tokens and actions are all in lower case.
+		value := func(name string) string { return strings.ToLower(strings.TrimSpace(fields[name])) }
+		e = Entry{value("machine"), value("token"), fleet.Action(value("action"))}
 	}
 	if e.Machine == "" || e.Token == "" || e.Action == "" || len(fields) != 3 {
 		return e, errors.New("an approval has a machine, a token and an action, and no other field")
 	}
-	if e.Action = fleet.Action(strings.ToLower(string(e.Action))); !slices.Contains(actions, e.Action) {
+	if !slices.Contains(actions, e.Action) {
 		return e, fmt.Errorf("action %q is not one of %v", e.Action, actions)
 	}
 	return e, nil

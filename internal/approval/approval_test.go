@@ -24,7 +24,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"clean":           clean,
 		"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"empty documents": "---\n# note\n---\n" + clean + "---\n",
-		"JSON":            `{"formatVersion": 1, "approvals": [{"machine": "ns/a", "token": "t1 ", "action": "Wipe"}]}`,
+		"JSON":            `{"formatVersion": 1, "approvals": [{"machine": "NS/A", "token": "T1 ", "action": "Wipe"}]}`,
 	} {
 		approvals, problems := Read(fstest.MapFS{file: {Data: []byte(text)}, Dir("lab") + "/README.md": {Data: []byte("[")}}, "lab")
 		NewWithT(t).Expect(problems).To(BeEmpty(), name)

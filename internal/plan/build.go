@@ -70,7 +70,7 @@ func Build(in Input) *Plan {
 	}
 	for _, notes := range [][]Note{p.Unfilled, p.Deferred, p.Overridden, p.Warnings} {
 		slices.SortFunc(notes, func(a, b Note) int {
-			return cmp.Or(cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Message, b.Message))
+			return cmp.Or(cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Message, b.Message), cmp.Compare(a.File, b.File))
 		})
 	}
 	return p

@@ -42,7 +42,7 @@ func TestInstalls(t *testing.T) {
 		"a label that is dropped": {change{docs(host("a", "", "labels: {rack: r1}")), docs(a, set("s", "e: {bmhLabelSelector: {rack: r1}}")), nil},
 			"", "not matching the entry's selector"},
 		"an entry that loses its host": {change{docs(a, b, set("s", "e")), docs(b, set("s", "e")), do(serving)}, "e on ns/b", ""},
-		"a vanished host":              {change{docs(a, b, set("s", "e")), docs(b, set("s", "e")), do(serving, departed("a"))}, "", "waits for its host a"},
+		"a vanished host":              {change{docs(a, b, set("s", "e")), docs(b, set("s", "e")), do(serving, departed)}, "", "waits for its host a"},
 		"no inventory":                 {change{docs(a, set("s", "e")), docs(a, set("s", "e", "f")), do(unrecorded)}, "f on f", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -58,7 +58,7 @@ func TestInstalls(t *testing.T) {
 			}
 			g.Expect(strings.Join(installs, ", ")).To(Equal(c.installs))
 			g.Expect(said(p.Unfilled)).To(MatchRegexp(c.unfilled))
-			g.Expect(len(p.Unfilled) > 0).To(Equal(c.unfilled != ""))
+			g.Expect(p.Unfilled).To(HaveLen(min(1, len(c.unfilled))))
 			g.Expect(in.Fleet).To(Equal(c.input().Fleet))
 		})
 	}
@@ -162,33 +162,33 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestIdleApprovals(t *testing.T) {
-	a, wipe := docs(host("a", imageA)), entry(fleet.Wipe, "a")
+	a, wipe := docs(host("a", imageA)), entry(fleet.Wipe)
 	prune := approval.Entry{Machine: "9 objects", Token: "s1", Action: approval.Prune}
-	renewed, gone := annotated("a", fleet.TokenAnnotation, "t2"), func(in *Input) { clear(in.Fleet.Hosts) }
+	renewed, gone := annotated(fleet.TokenAnnotation, "t2"), func(in *Input) { clear(in.Fleet.Hosts) }
 	for name, c := range map[string]struct {
 		change
 		entry approval.Entry
 		is    string
 	}{
 		"used":                       {change{a, docs(), nil}, wipe, ""},
-		"unused":                     {change{a, a, nil}, wipe, "unspent"},
+		"unused":                     {change{a, a, nil}, wipe, "warning"},
 		"token renewed":              {change{a, a, do(renewed)}, wipe, "spent"},
 		"host gone":                  {change{a, docs(), do(gone)}, wipe, "spent"},
-		"inventory may be behind":    {change{a, docs(), do(renewed)}, wipe, ""},
-		"being deleted":              {change{a, docs(), do(terminating("a"))}, wipe, ""},
-		"consent is on the host":     {change{a, a, do(annotated("a", fleet.ConsentAnnotation, "wipe:t-a"))}, wipe, ""},
-		"being cleaned":              {change{a, a, do(renewed, annotated("a", fleet.RetiringAnnotation, ""))}, wipe, ""},
+		"inventory may be behind":    {change{a, docs(), do(renewed)}, wipe, "warning"},
+		"being deleted":              {change{a, docs(), do(terminating)}, wipe, ""},
+		"consent is on the host":     {change{a, a, do(annotated(fleet.ConsentAnnotation, "wipe:t-a"))}, wipe, ""},
+		"being cleaned":              {change{a, a, do(renewed, annotated(fleet.RetiringAnnotation, ""))}, wipe, ""},
 		"not recorded":               {change{a, a, do(unrecorded)}, wipe, ""},
-		"forgotten":                  {change{a, docs(), do(departed("a"))}, entry(fleet.Forget, "a"), "spent"},
-		"could wipe a tombstone":     {change{a, docs(), do(departed("a"))}, wipe, "unspent"},
+		"forgotten":                  {change{a, docs(), do(departed)}, entry(fleet.Forget), "spent"},
+		"could wipe a tombstone":     {change{a, docs(), do(departed)}, wipe, "warning"},
 		"mass deletion done":         {change{a, a, nil}, prune, "spent"},
-		"mass deletion is under way": {change{a, docs(), do(terminating("a"))}, prune, ""},
+		"mass deletion is under way": {change{a, docs(), do(terminating)}, prune, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := c.input()
 			in.Approvals[c.entry] = "file"
 			p := Build(in)
-			NewWithT(t).Expect(strings.Repeat("spent", len(p.Spent)) + strings.Repeat("unspent", len(p.Warnings))).To(Equal(c.is))
+			NewWithT(t).Expect(strings.Repeat("spent", len(p.Spent)) + strings.Repeat("warning", len(p.Warnings))).To(Equal(c.is))
 		})
 	}
 }
@@ -197,7 +197,7 @@ func TestApproveByName(t *testing.T) {
 	// The host named b serves the entry named a.
 	c := change{docs(host("a", imageA), host("b", ""), host("c", ""), set("s", "a", "e")), docs(), do(claimed("b", "a"), claimed("c", "e"))}
 	for name, is := range map[string]string{
-		"ns/a": "wipe a!", "b": "wipe b!", " E ": "wipe c!", "ns/e": "wipe c!",
+		"ns/a": "wipe a!", "b": "wipe b!", "E": "wipe c!", "ns/e": "wipe c!",
 		"a": "could be ns/a or ns/b", "other/b": "no destructive step", "": "no destructive step",
 	} {
 		consent, err := Approve(c.input(), []string{name}, false)

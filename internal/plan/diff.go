@@ -49,7 +49,6 @@ type Field struct {
 	New  string `json:"new,omitempty"`
 }
 
-// changes needs a Base that was rendered.
 func (j *judge) changes() []Change {
 	if j.Base == nil {
 		return nil

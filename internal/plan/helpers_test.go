@@ -160,17 +160,16 @@ func state(name string, s metal3.ProvisioningState) func(*Input) {
 	return live(name, func(h *metal3.BareMetalHost) { h.Status.Provisioning.State = s })
 }
 
-func annotated(name, annotation, value string) func(*Input) {
-	return live(name, func(h *metal3.BareMetalHost) { h.Annotations[annotation] = value })
+// annotated, terminating, departed and entry are all about host a.
+func annotated(annotation, value string) func(*Input) {
+	return live("a", func(h *metal3.BareMetalHost) { h.Annotations[annotation] = value })
 }
 
 func labelled(name, label, value string) func(*Input) {
 	return live(name, func(h *metal3.BareMetalHost) { h.Labels[label] = value })
 }
 
-func terminating(name string) func(*Input) {
-	return live(name, func(h *metal3.BareMetalHost) { h.DeletionTimestamp = &metav1.Time{} })
-}
+func terminating(in *Input) { in.Fleet.Hosts[key("a")].DeletionTimestamp = &metav1.Time{} }
 
 // claimed installs a host for an entry of set s.
 func claimed(name, entry string) func(*Input) {
@@ -183,16 +182,14 @@ func claimed(name, entry string) func(*Input) {
 	}
 }
 
-// departed leaves only a record of a host.
-func departed(name string) func(*Input) {
-	return func(in *Input) {
-		in.Fleet.Absent = append(in.Fleet.Absent, in.Fleet.Hosts[key(name)])
-		delete(in.Fleet.Hosts, key(name))
-	}
+// departed leaves only a record of the host.
+func departed(in *Input) {
+	in.Fleet.Absent = append(in.Fleet.Absent, in.Fleet.Hosts[key("a")])
+	delete(in.Fleet.Hosts, key("a"))
 }
 
-func entry(action fleet.Action, name string) approval.Entry {
-	return approval.Entry{Machine: "ns/" + name, Token: "t-" + name, Action: action}
+func entry(action fleet.Action) approval.Entry {
+	return approval.Entry{Machine: "ns/a", Token: "t-a", Action: action}
 }
 
 func approved(entries ...approval.Entry) func(*Input) {

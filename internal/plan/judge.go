@@ -35,11 +35,10 @@ func judged(in Input) *judge {
 		j.completeFleet()
 	}
 	j.findPruned()
-	for _, host := range j.Fleet.Hosts {
-		j.existingHost(host)
-	}
+	arrivals := j.existingHosts()
+	j.movedSets()
 	j.assumedEntries()
-	j.newHosts()
+	j.newHosts(arrivals)
 	j.massDeletion()
 	sortSteps(j.Steps)
 	slices.SortFunc(j.Refusals, func(a, b render.Problem) int {
@@ -55,18 +54,38 @@ func (in Input) Prunes(kind schema.GroupKind, live metav1.Object) bool {
 	return in.Prune && in.Want.ByID[id] == nil && !in.Elsewhere[id] && fleet.ManagedBy(live, in.Sync) && !fleet.NeverPruned(live)
 }
 
-func (j *judge) existingHost(host *metal3.BareMetalHost) {
+// existingHosts judges every host of the fleet, and returns the manifests that are new or lead to another machine.
+func (j *judge) existingHosts() (arrivals []*manifest.Object) {
+	described := 0
+	for _, want := range j.Want.Hosts {
+		host := j.Fleet.Hosts[want.ID.NamespacedName]
+		if host != nil {
+			described++
+			j.existingHost(host, want)
+		}
+		if host == nil || readdressed(host, want) {
+			arrivals = append(arrivals, want)
+		}
+	}
+	if described < len(j.Fleet.Hosts) {
+		for key, host := range j.Fleet.Hosts {
+			if j.Want.Get(manifest.HostKind, key) == nil {
+				j.existingHost(host, nil)
+			}
+		}
+	}
+	return arrivals
+}
+
+func (j *judge) existingHost(host *metal3.BareMetalHost, want *manifest.Object) {
 	if host.DeletionTimestamp != nil {
 		return
 	}
-	key := fleet.KeyOf(host)
-	want := j.Want.Get(manifest.HostKind, key)
 	if want != nil {
-		j.Refusals = append(j.Refusals, frozenFields(host, want, !j.assumedHosts[key])...)
+		j.Refusals = append(j.Refusals, frozenFields(host, want, !j.assumedHosts[fleet.KeyOf(host)])...)
 		j.ownMarks(want)
 		j.strayClaim(host, want)
 	}
-	j.movedSet(host)
 	release, released := j.release(host)
 	switch {
 	case want == nil && j.Prunes(manifest.HostKind, host):

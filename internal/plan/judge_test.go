@@ -12,6 +12,7 @@ import (
 	"github.com/metalsync/metalsync/internal/approval"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/render"
 )
 
 type verdicts map[string]struct {
@@ -47,18 +48,18 @@ func TestHostEdits(t *testing.T) {
 		pause    = "annotations: {baremetalhost.metal3.io/paused: ''}"
 		reboot   = "annotations: {reboot.metal3.io: ''}"
 	)
-	byHand := annotated("a", fleet.DeclaredAnnotation, "")
+	byHand := annotated(fleet.DeclaredAnnotation, "")
 	held := live("a", func(h *metal3.BareMetalHost) { h.Spec.ConsumerRef = &corev1.ObjectReference{Kind: "Thing", Name: "x"} })
 	onDisk := live("a", func(h *metal3.BareMetalHost) { h.Status.Provisioning.Image.URL = "http://i/b" })
 	verdicts{
 		"nothing":                         {spec(imageA, imageA), ""},
 		"another URL":                     {spec(imageA, imageB), "reinstall a"},
-		"another URL, approved":           {spec(imageA, imageB, approved(entry(fleet.Reinstall, "a"))), "reinstall a!"},
-		"approval of another action":      {spec(imageA, imageB, approved(entry(fleet.PowerOff, "a"))), "reinstall a"},
-		"approval of an earlier install":  {spec(imageA, imageB, approved(entry(fleet.Reinstall, "a")), annotated("a", fleet.TokenAnnotation, "t2")), "reinstall a"},
-		"approval with no token":          {spec(imageA, imageB, approved(approval.Entry{Machine: "ns/a", Action: fleet.Reinstall}), annotated("a", fleet.TokenAnnotation, "")), "reinstall a"},
+		"another URL, approved":           {spec(imageA, imageB, approved(entry(fleet.Reinstall))), "reinstall a!"},
+		"approval of another action":      {spec(imageA, imageB, approved(entry(fleet.PowerOff))), "reinstall a"},
+		"approval of an earlier install":  {spec(imageA, imageB, approved(entry(fleet.Reinstall)), annotated(fleet.TokenAnnotation, "t2")), "reinstall a"},
+		"approval with no token":          {spec(imageA, imageB, approved(approval.Entry{Machine: "ns/a", Action: fleet.Reinstall}), annotated(fleet.TokenAnnotation, "")), "reinstall a"},
 		"another URL while provisioning":  {spec(imageA, imageB, state("a", metal3.StateProvisioning)), "reinstall a"},
-		"another URL before status loads": {spec(imageA, imageB, state("a", ""), annotated("a", metal3.StatusAnnotation, "{}")), "reinstall a"},
+		"another URL before status loads": {spec(imageA, imageB, state("a", ""), annotated(metal3.StatusAnnotation, "{}")), "reinstall a"},
 		"another URL, and off":            {spec(imageA, "image: {url: 'http://i/b'}"), "reinstall a"},
 		"URL taken over from a person":    {spec(imageA, imageB, byHand), "reinstall a"},
 		"same signed URL":                 {spec(url("http://u:p@i/a?sig=1"), url("http://u:p@i/a?sig=1")), ""},
@@ -83,11 +84,11 @@ func TestHostEdits(t *testing.T) {
 		"claim holds image and power":     {spec(imageA, "online: false", held), ""},
 		"claim from Git stays":            {spec(consumer+imageA, consumer+imageB), ""},
 		"claim from Git withdrawn":        {spec(consumer+imageA, "online: true"), "wipe a"},
-		"being deleted":                   {spec(imageA, imageB, terminating("a")), ""},
+		"being deleted":                   {spec(imageA, imageB, terminating), ""},
 		"kept off by annotation":          {edit(host("a", imageA), host("a", imageA, "annotations: {reboot.metal3.io/x: ''}")), "power-off a"},
 		"reboot":                          {edit(host("a", imageA), host("a", imageA, reboot)), "reboot a"},
 		"reboot passed on": {edit(host("a", imageA, reboot), host("a", imageA, reboot),
-			annotated("a", fleet.RequestsAnnotation, fleet.RequestID(metal3.RebootAnnotationPrefix, ""))), ""},
+			annotated(fleet.RequestsAnnotation, fleet.RequestID(metal3.RebootAnnotationPrefix, ""))), ""},
 		"attached as it was":          {edit(host("a", imageA, detach), host("a", imageA)), ""},
 		"attached with another image": {edit(host("a", imageA, detach), host("a", imageA), onDisk), "reinstall a"},
 		"unpaused with no image":      {edit(host("a", "online: true", pause), host("a", "online: true"), state("a", metal3.StateProvisioned), onDisk), "wipe a"},
@@ -104,7 +105,7 @@ func TestHostEdits(t *testing.T) {
 
 func TestRemovedHosts(t *testing.T) {
 	removed := func(doc string, then ...func(*Input)) change { return change{docs(doc), docs(), then} }
-	wipe, forget := approved(entry(fleet.Wipe, "a")), approved(entry(fleet.Forget, "a"))
+	wipe, forget := approved(entry(fleet.Wipe)), approved(entry(fleet.Forget))
 	verdicts{
 		"installed":         {removed(host("a", imageA)), "wipe a"},
 		"wipe approved":     {removed(host("a", imageA), wipe), "wipe a!"},
@@ -113,7 +114,7 @@ func TestRemovedHosts(t *testing.T) {
 		"provisioning":      {removed(host("a", imageA), state("a", metal3.StateProvisioning)), "wipe a"},
 		"external":          {removed(host("a", external)), "power-off a"},
 		"detached":          {removed(host("a", imageA, detach)), "forget a"},
-		"not yet detached":  {removed(host("a", imageA), annotated("a", metal3.DetachedAnnotation, "")), "wipe a"},
+		"not yet detached":  {removed(host("a", imageA), annotated(metal3.DetachedAnnotation, "")), "wipe a"},
 		"unused":            {removed(host("a", "")), "remove a"},
 		"no pruning":        {removed(host("a", imageA), withoutPrune), ""},
 		"never pruned":      {removed(host("a", imageA, noPrune)), ""},
@@ -132,7 +133,7 @@ func TestSets(t *testing.T) {
 	claim := func(entry string) string {
 		return host("b", "consumerRef: {kind: OpenStackBaremetalSet, namespace: ns, name: s}, "+imageA, "labels: {s-osbms-hostname: "+entry+"}")
 	}
-	forget := approved(entry(fleet.Forget, "a"))
+	forget := approved(entry(fleet.Forget))
 	verdicts{
 		"entry removed":                    {from(docs(a, set("s", "spare"))), "wipe a"},
 		"entry renamed":                    {from(docs(a, set("s", "f"))), "wipe a"},
@@ -143,7 +144,7 @@ func TestSets(t *testing.T) {
 		"entry stays, label lost":          {from(docs(a, set("s", "e")), label("")), ""},
 		"entry stays, label mistyped":      {from(docs(a, set("s", "e")), label("typo")), ""},
 		"entry removed, forget approved":   {from(docs(a, set("s")), forget), "wipe a"},
-		"release has begun":                {from(docs(a, set("s")), annotated("a", fleet.ReleasingAnnotation, ""), live("a", func(h *metal3.BareMetalHost) { h.Spec.Image = nil })), ""},
+		"release has begun":                {from(docs(a, set("s")), annotated(fleet.ReleasingAnnotation, ""), live("a", func(h *metal3.BareMetalHost) { h.Spec.Image = nil })), ""},
 		"set removed":                      {from(docs(a)), "wipe a"},
 		"set renamed":                      {from(docs(a, set("t", "e"))), "wipe a"},
 		"set removed, no pruning":          {from(docs(a), withoutPrune), ""},
@@ -164,7 +165,7 @@ func TestTwins(t *testing.T) {
 	rename := func(was, spec string, then ...func(*Input)) change {
 		return change{docs(was), docs(hostOn("b", "a", "a", spec)), then}
 	}
-	forget := approved(entry(fleet.Forget, "a"))
+	forget := approved(entry(fleet.Forget))
 	noBase := func(in *Input) { in.Base = nil }
 	verdicts{
 		"new":                       {change{docs(), docs(a), nil}, "register a"},
@@ -173,17 +174,17 @@ func TestTwins(t *testing.T) {
 		"forgotten, back external":  {rename(a, external, forget), "forget a!, register b"},
 		"external, renamed":         {rename(host("a", external), external), "power-off a, register b"},
 		"external, renamed blank":   {rename(host("a", external), ""), "power-off a, register b, refused b.yaml"},
-		"old one is being wiped":    {rename(a, "", terminating("a")), "register b"},
-		"old one is being let go":   {rename(host("a", imageA, detach), "", terminating("a")), "wipe a, register b"},
+		"old one is being wiped":    {rename(a, "", terminating), "register b"},
+		"old one is being let go":   {rename(host("a", imageA, detach), "", terminating), "wipe a, register b"},
 		"copied MAC":                {change{docs(a), docs(a, hostOn("b", "a", "b", "")), nil}, "register b, refused b.yaml"},
 		"copied BMC":                {change{docs(a), docs(a, hostOn("b", "b", "A:623", "")), nil}, "register b, refused b.yaml"},
-		"missing, and still in Git": {change{docs(a), docs(a), do(departed("a"))}, "wipe a, register a"},
-		"tombstone":                 {rename(a, "", departed("a"), noBase), "wipe a, register b"},
-		"tombstone of a forget":     {rename(a, "", departed("a"), forget), "wipe a, register b"},
-		"tombstone, back external":  {rename(a, external, departed("a")), "register b"},
-		"tombstone, back and off":   {rename(a, "externallyProvisioned: true", departed("a")), "power-off a, register b"},
+		"missing, and still in Git": {change{docs(a), docs(a), do(departed)}, "wipe a, register a"},
+		"tombstone":                 {rename(a, "", departed, noBase), "wipe a, register b"},
+		"tombstone of a forget":     {rename(a, "", departed, forget), "wipe a, register b"},
+		"tombstone, back external":  {rename(a, external, departed), "register b"},
+		"tombstone, back and off":   {rename(a, "externallyProvisioned: true", departed), "power-off a, register b"},
 		"readdressed to a tombstone": {change{docs(a, host("b", "")), docs(hostOn("b", "b", "a", "")),
-			do(departed("a"), state("b", metal3.StateRegistering))}, "refused b.yaml"},
+			do(departed, state("b", metal3.StateRegistering))}, "refused b.yaml"},
 		"readdressed to a host in use": {change{docs(a, host("b", "")), docs(hostOn("b", "b", "a", "")),
 			do(withoutPrune, state("b", metal3.StateRegistering))}, "refused b.yaml"},
 		"addresses swapped": {change{docs(host("a", imageA, detach), host("b", imageA, detach)),
@@ -193,9 +194,16 @@ func TestTwins(t *testing.T) {
 
 func TestABaseKnownOnlyByName(t *testing.T) {
 	in := change{[]string{host("a", imageA)}, nil, nil}.input()
-	o := &manifest.Object{ID: in.Base.Objects[0].ID}
-	in.Base = &manifest.Manifests{Objects: []*manifest.Object{o}, ByID: map[manifest.ID]*manifest.Object{o.ID: o}}
+	o := &manifest.Object{ID: in.Base.Objects[0].ID, Source: &render.Object{}}
+	in.Base = &manifest.Manifests{Objects: []*manifest.Object{o}}
 	NewWithT(t).Expect(brief(Judge(in))).To(Equal("wipe a, prune 1 objects"))
+}
+
+func TestNeedsAbsent(t *testing.T) {
+	for want, needs := range map[string]bool{host("a", imageB): false, host("b", ""): true, hostOn("a", "a", "x", ""): true, hostOn("a", "x", "a", ""): true} {
+		in := change{docs(host("a", "")), docs(want), nil}.input()
+		NewWithT(t).Expect(NeedsAbsent(in.Want, in.Fleet)).To(Equal(needs), want)
+	}
 }
 
 func TestMassDeletion(t *testing.T) {

@@ -41,8 +41,8 @@ func readdressed(live *metal3.BareMetalHost, want *manifest.Object) bool {
 
 // newHosts guards against pointing a host at a machine that is installed:
 // Metal3 would take it for blank, reboot it and offer it to the next claim.
-func (j *judge) newHosts() {
-	if !NeedsAbsent(j.Want, j.Fleet) {
+func (j *judge) newHosts(arrivals []*manifest.Object) {
+	if len(arrivals) == 0 {
 		return
 	}
 	removals := map[types.NamespacedName]fleet.Action{}
@@ -52,11 +52,9 @@ func (j *judge) newHosts() {
 		}
 	}
 	live, absent := fleet.ByMachine(maps.Values(j.Fleet.Hosts)), fleet.ByMachine(slices.Values(j.Fleet.Absent))
-	for _, o := range j.Want.Hosts {
-		if host := j.Fleet.Hosts[o.ID.NamespacedName]; host != nil {
-			if readdressed(host, o) {
-				j.otherMachine(o, live.Find(o.Host), absent.Find(o.Host))
-			}
+	for _, o := range arrivals {
+		if j.Fleet.Hosts[o.ID.NamespacedName] != nil {
+			j.otherMachine(o, live.Find(o.Host), absent.Find(o.Host))
 			continue
 		}
 		step := stepFor(o.Host, Register, registration(o.Host)).at(o)

@@ -92,7 +92,7 @@ func (s Step) NeedsConsent() bool {
 }
 
 func (s Step) at(o *manifest.Object) Step {
-	if o != nil && o.Source != nil {
+	if o != nil {
 		s.File, s.Line = o.Source.File, o.Source.Line
 	}
 	return s

@@ -34,9 +34,8 @@ func (j *judge) findPruned() {
 	}
 }
 
-// neverPruned allows for a base whose objects are known only by name.
 func neverPruned(o *manifest.Object) bool {
-	return o.Source != nil && fleet.NeverPruned(&unstructured.Unstructured{Object: o.Fields()})
+	return fleet.NeverPruned(&unstructured.Unstructured{Object: o.Fields()})
 }
 
 // needed returns the objects that are not pruned because a host, a set or a wanted object would go with them.

@@ -69,13 +69,18 @@ func (j *judge) strayClaim(live *metal3.BareMetalHost, want *manifest.Object) {
 		"add the entry, or correct the label "+fleet.HostnameLabel(claim.Set.Name))
 }
 
-// movedSet refuses what would stall a set for as long as it holds the host.
-func (j *judge) movedSet(host *metal3.BareMetalHost) {
-	claim, claimed := fleet.ClaimOf(host)
-	if !claimed {
-		return
-	}
-	if want := j.Want.Get(manifest.SetKind, claim.Set); want != nil && want.Set.HostNamespace() != host.Namespace {
-		j.refuse(want, "bmhNamespace cannot change while the set holds hosts", "set it back to "+host.Namespace)
+// movedSets refuses what would stall a set for as long as it holds hosts.
+func (j *judge) movedSets() {
+	for _, want := range j.Want.Sets {
+		live := j.Fleet.Sets[want.ID.NamespacedName]
+		if live == nil || live.HostNamespace() == want.Set.HostNamespace() {
+			continue
+		}
+		for _, host := range j.Fleet.Hosts {
+			if claim, _ := fleet.ClaimOf(host); claim.Set == want.ID.NamespacedName && host.Namespace != want.Set.HostNamespace() {
+				j.refuse(want, "bmhNamespace cannot change while the set holds hosts", "set it back to "+live.HostNamespace())
+				break
+			}
+		}
 	}
 }
