@@ -10,7 +10,7 @@ KUBE_LDFLAGS := -X k8s.io/component-base/version.gitVersion=$(KUBE_VERSION) \
 	-X k8s.io/component-base/version.gitMajor=1 \
 	-X k8s.io/component-base/version.gitMinor=$(word 2,$(subst ., ,$(KUBE_VERSION)))
 
-.PHONY: help build controlplane run test lint vet generate check-generated install clean bin/metalsync
+.PHONY: help build controlplane run test soak lint vet generate check-generated install clean bin/metalsync
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,6 +22,10 @@ run: build ## Run the demo: a control plane, a Git server and a simulated fleet
 
 test: build ## Run all tests, on a real API server and real Git servers
 	go test -p 2 -timeout 30m ./...
+
+soak: build ## Run 20 random histories, and the end-to-end suite with 200 hosts and a minute of idleness
+	go test -timeout 90m ./test/integration -args -histories 20 -ginkgo.focus 'Random histories' -ginkgo.timeout 90m
+	go test -timeout 30m ./test/e2e -args -hosts 200 -idle 1m
 
 lint: bin/golangci-lint ## Run golangci-lint on all code
 	bin/golangci-lint run ./...

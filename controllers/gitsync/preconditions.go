@@ -29,12 +29,19 @@ func unsupportedSpec(sync *v1alpha1.GitSync) error {
 		message = "spec.serviceAccountName is required outside the namespace " + syncs.Namespace + "; name the account that applies this sync"
 	case !fs.ValidPath(syncs.Path(sync)):
 		message = fmt.Sprintf("spec.path %q leaves the repository; give a folder inside it", spec.Path)
-	case syncs.Branch(sync) == syncs.StatusBranch(sync) && !spec.WriteBack.Disabled:
-		message = "spec.writeBack.branch is the branch that is synced; give status a branch of its own"
 	default:
 		return nil
 	}
 	return &fault{reason: v1alpha1.InvalidSpecReason, stalled: true, message: message}
+}
+
+// statusOnSyncedBranch is asked after the poll, which learns the default branch's name.
+func statusOnSyncedBranch(sync *v1alpha1.GitSync) error {
+	if sync.Spec.WriteBack.Disabled || syncs.Branch(sync) != syncs.StatusBranch(sync) {
+		return nil
+	}
+	return &fault{reason: v1alpha1.InvalidSpecReason, stalled: true,
+		message: "spec.writeBack.branch is the branch that is synced; give status a branch of its own"}
 }
 
 // overlappingSync refuses the younger of two syncs whose folders overlap.

@@ -71,7 +71,7 @@ func (s *scope) run(ctx context.Context) error {
 		return err
 	}
 	s.poll(ctx)
-	if err := cmp.Or(s.fluxErr, s.overlappingSync(ctx)); err != nil {
+	if err := cmp.Or(statusOnSyncedBranch(s.sync), s.fluxErr, s.overlappingSync(ctx)); err != nil {
 		return err
 	}
 	err := s.pollErr

@@ -21,6 +21,7 @@ import (
 
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/controllers/baremetalset"
+	"github.com/metalsync/metalsync/controllers/forge"
 	gitsynccontroller "github.com/metalsync/metalsync/controllers/gitsync"
 	"github.com/metalsync/metalsync/controllers/host"
 	"github.com/metalsync/metalsync/controllers/provisionserver"
@@ -106,7 +107,7 @@ func managerOptions(ctx context.Context, opts Options) ctrl.Options {
 func setUp(mgr ctrl.Manager, env *syncs.Env, enabled []string, opts Options) error {
 	var now, withMetal3 []func(ctrl.Manager) error
 	if slices.Contains(enabled, Syncs) {
-		for _, setup := range []func(ctrl.Manager, *syncs.Env) error{gitsynccontroller.Setup, writeback.Setup} {
+		for _, setup := range []func(ctrl.Manager, *syncs.Env) error{gitsynccontroller.Setup, writeback.Setup, forge.Setup} {
 			now = append(now, func(mgr ctrl.Manager) error { return setup(mgr, env) })
 		}
 		withMetal3 = append(withMetal3, host.Setup)
