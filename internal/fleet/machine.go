@@ -36,7 +36,8 @@ func NormalMAC(mac string) string {
 // system path. The driver, credentials and default ports are left out.
 func NormalBMC(address string) string {
 	if !strings.Contains(address, "://") {
-		address = "ipmi://" + address // Metal3 reads a bare address as IPMI.
+		// Metal3 reads a bare address as IPMI, and takes a driver without the slashes.
+		address = "ipmi://" + strings.TrimPrefix(strings.TrimPrefix(address, "ipmi:"), "libvirt:")
 	}
 	u, err := url.Parse(address)
 	if err != nil {

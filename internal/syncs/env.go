@@ -96,7 +96,7 @@ func (e *Env) PlanInput(ctx context.Context, s *v1alpha1.GitSync, revision *sour
 	if in.Fleet, err = fleet.Read(ctx, e.Cache); err != nil {
 		return in, err
 	}
-	if s.Spec.WriteBack.Disabled || len(plan.NewHosts(in.Want, in.Fleet)) == 0 {
+	if s.Spec.WriteBack.Disabled || !plan.NeedsAbsent(in.Want, in.Fleet) {
 		return in, nil
 	}
 	branch, err := e.Fetch(ctx, s, gitsync.Ref{Branch: StatusBranch(s)})

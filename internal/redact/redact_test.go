@@ -1,0 +1,37 @@
+package redact
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	. "github.com/onsi/gomega"
+)
+
+func TestURLs(t *testing.T) {
+	for text, want := range map[string]string{
+		"https://user:pw@host/x":                        "https://***@host/x",
+		"https://user:p@ss@host/x":                      "https://***@host/x",
+		`Get "https://h/i.img?sig=abc&e=1": EOF`:        `Get "https://h/i.img?***": EOF`,
+		"oci://registry.example/os@sha256:00":           "oci://registry.example/os@sha256:00",
+		"main@sha1:00 from https://h/r, is it down? No": "main@sha1:00 from https://h/r, is it down? No",
+	} {
+		NewWithT(t).Expect(URLs(text)).To(Equal(want))
+	}
+}
+
+func TestMessageIsCutBetweenCharacters(t *testing.T) {
+	g := NewWithT(t)
+	for limit := 10; limit < 14; limit++ {
+		got := Message(strings.Repeat("€", 10), limit)
+		g.Expect(len(got)).To(BeNumerically("<=", limit))
+		g.Expect(utf8.ValidString(got)).To(BeTrue())
+		g.Expect(got).To(HaveSuffix("€…"))
+	}
+}
+
+func TestSample(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(Sample([]string{"a", "b"}, 2, ", ")).To(Equal("a, b"))
+	g.Expect(Sample([]string{"a", "b", "c"}, 2, ", ")).To(Equal("a, b, and 1 more"))
+}
