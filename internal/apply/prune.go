@@ -37,11 +37,19 @@ func (p *pass) prune(ctx context.Context) error {
 			p.note(&p.Kept, "%s is kept: %s needs it", id, need.by)
 		case id.GroupKind == manifest.HostKind:
 			return p.pruneHost(ctx, id)
+		case id.GroupKind == manifest.SetKind && !p.plannedRemoval(id):
+			p.note(&p.Leaving, "%s is about to be deleted", id)
 		default:
 			return p.pruneObject(ctx, id, live)
 		}
 		return nil
 	})
+}
+
+// plannedRemoval reports whether the plan saw the set go, and so has judged its hosts.
+func (p *pass) plannedRemoval(id manifest.ID) bool {
+	set := p.Fleet.Sets[id.NamespacedName]
+	return set != nil && p.Prunes(manifest.SetKind, set)
 }
 
 func (p *pass) pruneHost(ctx context.Context, id manifest.ID) error {

@@ -41,14 +41,22 @@ type state struct {
 func recordOf(o *unstructured.Unstructured) *record {
 	r := &record{key: fleet.KeyOf(o), resourceVersion: o.GetResourceVersion()}
 	r.uid, r.deleting, r.neverPruned = o.GetUID(), o.GetDeletionTimestamp() != nil, fleet.NeverPruned(o)
-	// Some controllers copy labels to the objects that they make. Those are not ours.
-	if fields := managedFields(o); fields != nil {
-		r.owner, _ = fleet.SyncOf(o)
+	fields := managedFields(o)
+	if fields != nil {
 		r.fields = encode(fields)
 	}
-	if o.GroupVersionKind().GroupKind() == manifest.HostKind {
+	// Some controllers copy labels to the objects that they make, so labels alone do not
+	// make an object ours. For hosts and sets the rule must be the plan's, which has only labels.
+	ours := fields != nil
+	switch o.GroupVersionKind().GroupKind() {
+	case manifest.HostKind:
 		consumer, _, _ := unstructured.NestedFieldNoCopy(o.Object, "spec", "consumerRef")
-		r.claimed = consumer != nil
+		ours, r.claimed = true, consumer != nil
+	case manifest.SetKind:
+		ours = metav1.GetControllerOfNoCopy(o) == nil
+	}
+	if ours {
+		r.owner, _ = fleet.SyncOf(o)
 	}
 	return r
 }

@@ -9,6 +9,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 )
 
 // The labels that name the GitSync which manages an object.
@@ -38,8 +40,12 @@ const (
 // SetFinalizer keeps a set until its hosts are released.
 const SetFinalizer = "openstack.org/openstackbaremetalset"
 
-// SyncOf returns the GitSync that manages an object.
+// SyncOf returns the GitSync that manages an object. A set that a controller
+// owns has none: it may only have inherited the labels of its owner.
 func SyncOf(o metav1.Object) (types.NamespacedName, bool) {
+	if _, isSet := o.(*baremetal.OpenStackBaremetalSet); isSet && metav1.GetControllerOfNoCopy(o) != nil {
+		return types.NamespacedName{}, false
+	}
 	labels := o.GetLabels()
 	sync := types.NamespacedName{Namespace: labels[SyncNamespaceLabel], Name: labels[SyncNameLabel]}
 	return sync, sync.Name != ""

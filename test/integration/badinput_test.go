@@ -143,6 +143,8 @@ var _ = Describe("Bad input", func() {
 				Expect(s.gone(namespaceObject(), s.ns)()).To(BeTrue())
 			},
 			Entry(nil, "baremetal-operator/sample-baremetalhost.yaml", "foo"),
+			Entry(nil, "baremetal-operator/example-host-bad-credentials.yaml", "needs a value for password"),
+			Entry(nil, "baremetal-operator/demo-hosts.yaml", "boot MAC 00:c6:14:04:61:b2 is also used"),
 			Entry(nil, "cluster-baremetal-operator/bmh.yaml", "bootMACAddress"),
 			Entry(nil, "openstack-baremetal-operator/v0.3.0/baremetalset.yaml", "passwordSecret"),
 			Entry(nil, "openstack-baremetal-operator/v0.6.0/baremetalset.yaml", "compute-0"),

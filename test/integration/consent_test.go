@@ -9,6 +9,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
@@ -91,6 +93,26 @@ var _ = Describe("A claimed host", func() {
 		s.expectApplied()
 		Expect(s.machine("h1")()).To(untouched)
 		Expect(s.machine("h2")()).To(untouched)
+	})
+})
+
+var _ = Describe("A set that another controller owns", func() {
+	It("is not Git's for having its owner's labels, and its owner is not pruned", func() {
+		s := startWith(func(s *site) rig.Files {
+			return rig.Files{"fleet/h1.yaml": s.host("h1"), "fleet/owner.yaml": rig.ConfigMap(s.ns, "owner", "1")}
+		})
+		owner, set := &corev1.ConfigMap{}, &baremetal.OpenStackBaremetalSet{}
+		Expect(env.Client.Get(ctx, keyOf(s.ns, "owner"), owner)).To(Succeed())
+		Expect(yaml.Unmarshal([]byte(rig.Set(s.ns, "set", map[string]string{"n1": "h1"})), set)).To(Succeed())
+		set.Labels = owner.Labels
+		set.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))}
+		Expect(env.Client.Create(ctx, set)).To(Succeed())
+		s.expectState("h1", metal3.StateProvisioned)
+
+		s.push(nil, "fleet/owner.yaml")
+		s.expectApplied()
+		Expect(s.condition(meta.ReadyCondition)().Message).To(ContainSubstring("ConfigMap %s/owner is kept", s.ns))
+		Expect(s.machine("h1")()).To(untouched)
 	})
 })
 
