@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -47,6 +48,13 @@ type Cache struct {
 	clones map[string]*clone
 	// busy has a channel for each locked key, closed when it is unlocked.
 	busy map[string]chan struct{}
+	// tooLarge has the last download for a key, if that was past a limit.
+	tooLarge map[string]refusal
+}
+
+type refusal struct {
+	wants []plumbing.Hash
+	err   error
 }
 
 // cloneName matches the folders that a Cache makes: a key and a random number.
@@ -63,7 +71,7 @@ func NewCache(dir string, opts CacheOptions) (*Cache, error) {
 	opts.Timeout = cmp.Or(opts.Timeout, 2*time.Minute)
 	c := &Cache{
 		dir: dir, opts: opts, downloads: semaphore.NewWeighted(int64(cmp.Or(opts.MaxConcurrentFetches, 4))),
-		clones: map[string]*clone{}, busy: map[string]chan struct{}{},
+		clones: map[string]*clone{}, busy: map[string]chan struct{}{}, tooLarge: map[string]refusal{},
 	}
 	if err := c.load(); err != nil {
 		return nil, fmt.Errorf("opening the Git cache: %w", err)
@@ -137,6 +145,25 @@ func (c *Cache) install(key string, cl *clone) {
 	c.mu.Unlock()
 	if old != nil {
 		old.release()
+	}
+}
+
+// refusal returns the error of a download that would only be too large again.
+func (c *Cache) refusal(key string, t target) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if last := c.tooLarge[key]; slices.Equal(last.wants, t.wants) {
+		return last.err
+	}
+	delete(c.tooLarge, key)
+	return nil
+}
+
+func (c *Cache) noteRefusal(key string, t target, err error) {
+	if errors.Is(err, ErrTooLarge) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.tooLarge[key] = refusal{t.wants, err}
 	}
 }
 

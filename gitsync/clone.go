@@ -49,6 +49,9 @@ type clone struct {
 	// shallow lists the commits whose parents were not fetched.
 	shallow []plumbing.Hash
 	packs   []string
+	// searched lists the refs whose whole history is here and lacks the pinned
+	// commit. Such a clone has no tip, and so does not outlive the process.
+	searched []plumbing.Hash
 	// unchecked is set for a clone from an earlier run, until its packs are verified.
 	unchecked bool
 	// whole has the objects known to be here with all that they refer to, and how many entries that makes.

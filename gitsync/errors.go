@@ -50,6 +50,9 @@ type kindError struct {
 func (e *kindError) Error() string { return e.message }
 func (e *kindError) Unwrap() error { return e.kind }
 
+// Temporary tells a reader of a Tree that the clone is at fault, and not the commit.
+func (e *kindError) Temporary() bool { return errors.Is(e.kind, errDamaged) }
+
 // errorf returns an error of the given kind, with a bounded message on one line.
 func errorf(kind error, format string, args ...any) error {
 	words := strings.FieldsFunc(fmt.Sprintf(format, args...), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })

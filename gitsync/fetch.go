@@ -3,9 +3,15 @@ package gitsync
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
+
+// maxHaves keeps the server's acknowledgements within a pipe's buffer, since
+// they are read only once the whole request is written.
+const maxHaves = 256
 
 // errAfresh asks for a second exchange, which starts from an empty clone.
 var errAfresh = errors.New("clone afresh")
@@ -73,17 +79,24 @@ func (c *Cache) fetch(ctx context.Context, e *endpoint, ref Ref) (*Commit, error
 }
 
 func (f *fetch) run(ctx context.Context, s *session, t target) error {
-	if f.clone != nil && f.clone.tip == t.commit && len(f.clone.packs) <= maxPacks {
+	if f.clone != nil && f.clone.tip == t.commit && !t.commit.IsZero() && len(f.clone.packs) <= maxPacks {
 		return nil
+	}
+	if err := f.cache.refusal(f.key, t); err != nil {
+		return err
 	}
 	if err := f.cache.downloads.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer f.cache.downloads.Release(1)
-	if f.clone == nil || f.clone.tip == t.commit || t.ref.Branch == "" {
+	switch {
+	case f.clone != nil && f.clone.tip.IsZero() && t.buried:
+		return f.searchOn(s, t)
+	case f.clone == nil || f.clone.tip == t.commit || t.ref.Branch == "":
 		return f.afresh(s, t)
+	default:
+		return f.extend(s, t)
 	}
-	return f.extend(s, t)
 }
 
 // afresh makes a new clone that holds t without its history.
@@ -92,13 +105,15 @@ func (f *fetch) afresh(s *session, t target) error {
 	if err != nil {
 		return err
 	}
-	if err := f.fill(cl, s, t); err != nil {
+	err = f.fill(cl, s, t)
+	f.cache.noteRefusal(f.key, t, err)
+	if err != nil && cl.searched == nil {
 		cl.remove()
 		return err
 	}
-	f.clone = cl
+	f.clone, cl.used = cl, time.Now()
 	f.cache.install(f.key, cl)
-	return nil
+	return err
 }
 
 func (f *fetch) fill(cl *clone, s *session, t target) error {
@@ -109,14 +124,43 @@ func (f *fetch) fill(cl *clone, s *session, t target) error {
 	if err := cl.addPack(pack, f.cache.opts.MaxRepositorySize); err != nil {
 		return err
 	}
-	if _, ok := cl.objects.findCommit(t.commit); !ok {
-		return errorf(ErrRefNotFound, "the repository has no commit %s; push it, or correct the ref", t.commit)
-	}
 	cl.shallow = shallow
 	if err := cl.storage.SetShallow(shallow); err != nil {
 		return err
 	}
-	return cl.advance(t.commit)
+	return cl.settle(t)
+}
+
+// settle makes t the tip of a clone that has all that t wants.
+func (cl *clone) settle(t target) error {
+	if _, ok := cl.objects.findCommit(t.commit); ok {
+		return cl.advance(t.commit)
+	}
+	if t.buried {
+		cl.searched = t.wants
+	}
+	return errorf(ErrRefNotFound, "the repository has no commit %s; push it, or correct the ref", t.commit)
+}
+
+// searchOn looks for a pinned commit in the history that has come since the last search.
+func (f *fetch) searchOn(s *session, t target) error {
+	cl := f.clone
+	if wants := slices.DeleteFunc(slices.Clone(t.wants), cl.objects.has); len(wants) > 0 {
+		if len(cl.packs) >= maxPacks {
+			return errAfresh
+		}
+		// The refs that have moved are the likeliest ancestors of what is new.
+		moved := slices.DeleteFunc(slices.Clone(cl.searched), func(hash plumbing.Hash) bool {
+			_, stays := slices.BinarySearchFunc(t.wants, hash, compareHashes)
+			return stays
+		})
+		haves := append(moved, cl.searched...)
+		pack, _, err := s.requestPack(packRequest{wants: wants, haves: haves[:min(len(haves), maxHaves)]})
+		if err != nil || cl.addPack(pack, f.cache.opts.MaxRepositorySize) != nil {
+			return errAfresh // As in extend.
+		}
+	}
+	return cl.settle(t)
 }
 
 // extend fetches every commit between the clone's tip and t. With a depth, the

@@ -95,6 +95,48 @@ func TestFetchCostFollowsTheChange(t *testing.T) {
 	f.Expect(f.Git("--git-dir", f.cached("*")[0], "rev-list", "--count", "HEAD")).To(Equal("3"))
 }
 
+func TestSearchForAPinnedCommitCarriesOn(t *testing.T) {
+	overEachTransport(t, func(f *fixture) {
+		f.Push(files{"a": "1"})
+		f.Git("tag", "-m", "Release", "v1")
+		f.Git("push", "--tags")
+		f.Git("commit", "--allow-empty", "-m", "Not pushed yet")
+		pinned := Ref{Commit: f.Git("rev-parse", "HEAD")}
+		for _, ref := range []Ref{pinned, pinned, {Commit: strings.Repeat("0", 40)}, {Commit: strings.Repeat("0", 40)}} {
+			f.Expect(f.fetchError(ref)).To(MatchError(ErrRefNotFound))
+		}
+		searched := f.cached("*")
+		f.Push(files{"a": "2"})
+		f.Expect(f.open(pinned).Tree().ReadFile("a")).To(BeEquivalentTo("1"))
+		f.Expect(f.cached("*")).To(Equal(searched))
+	})
+}
+
+func TestRetriesDoNotRepeatADownload(t *testing.T) {
+	f := setUp(t, CacheOptions{})
+	seen := f.meter()
+	f.Push(files{"large": noise(500_000)})
+	absent := Ref{Commit: strings.Repeat("1", 40)}
+	f.Expect(f.fetchError(absent)).To(MatchError(ErrRefNotFound))
+	f.Expect(seen.bytes.Swap(0)).To(BeNumerically(">", 500_000))
+	seen.requests.Store(0)
+	f.Expect(f.fetchError(absent)).To(MatchError(ErrRefNotFound))
+	f.Expect(seen.requests.Load()).To(BeEquivalentTo(1))
+	f.Push(files{"a": "1"})
+	f.Expect(f.fetchError(absent)).To(MatchError(ErrRefNotFound))
+	f.Expect(seen.bytes.Load()).To(BeNumerically("<", 5_000))
+
+	f.cache = must(NewCache(t.TempDir(), CacheOptions{MaxRepositorySize: 100_000}))
+	for _, ref := range []Ref{absent, mainRef} {
+		f.Expect(f.fetchError(ref)).To(MatchError(ErrTooLarge))
+		seen.requests.Store(0)
+		f.Expect(f.fetchError(ref)).To(MatchError(ErrTooLarge))
+		f.Expect(seen.requests.Load()).To(BeEquivalentTo(1))
+	}
+	tip := f.Push(nil, "large")
+	f.Expect(f.fetch(mainRef).Hash).To(Equal(tip))
+}
+
 func TestFetchFromServerThatNeedsMultiACK(t *testing.T) {
 	for _, extends := range []bool{true, false} {
 		f := setUp(t, CacheOptions{})

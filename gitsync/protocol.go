@@ -29,7 +29,7 @@ type target struct {
 	// ref has the default branch filled in.
 	ref    Ref
 	commit plumbing.Hash
-	// wants is what to ask for to get commit.
+	// wants is what to ask for to get commit, in order.
 	wants []plumbing.Hash
 	// buried says that commit is somewhere in the history of wants, if anywhere.
 	buried bool
@@ -75,6 +75,8 @@ func (s *session) resolveCommit(ref Ref) (target, error) {
 			t.wants = append(t.wants, hash)
 		}
 	}
+	slices.SortFunc(t.wants, compareHashes)
+	t.wants = slices.Compact(t.wants)
 	if t.buried = !direct; direct {
 		t.wants = []plumbing.Hash{t.commit}
 	}
@@ -83,6 +85,8 @@ func (s *session) resolveCommit(ref Ref) (target, error) {
 	}
 	return t, nil
 }
+
+func compareHashes(a, b plumbing.Hash) int { return bytes.Compare(a[:], b[:]) }
 
 // defaultBranch returns the branch that HEAD names or, where the server does
 // not say, the only one that it could name.

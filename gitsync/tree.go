@@ -27,7 +27,8 @@ var (
 //
 // It follows symbolic links that stay inside the commit. Opening a link that
 // leaves it, dangles or loops, or a submodule, gives an [ErrInvalid] and never
-// [fs.ErrNotExist], so that none can pass for a deleted file.
+// [fs.ErrNotExist], so that none can pass for a deleted file. An error that comes
+// of a damaged clone has a Temporary method that returns true.
 type Tree struct {
 	objects *objects
 	root    plumbing.Hash

@@ -1,6 +1,7 @@
 package gitsync
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -47,4 +48,28 @@ func TestTreeRefusesWhatItCannotFollow(t *testing.T) {
 		f.Expect(tree.Hash(name + "/kustomization.yaml")).Error().To(refusal)
 		f.Expect(tree.Lstat(name)).Error().NotTo(HaveOccurred())
 	}
+}
+
+// The render package retries an error that says it is temporary, and blames the author for any other.
+func TestDamageMetWhileReadingIsTemporaryAndHeals(t *testing.T) {
+	f := setUp(t, CacheOptions{})
+	content := noise(100_000)
+	f.Push(files{"a": content})
+	f.link(files{"dangling": "none"})
+	tree := f.open(mainRef).Tree()
+	temporary := func(err error) bool {
+		marked, ok := errors.AsType[interface {
+			error
+			Temporary() bool
+		}](err)
+		return ok && marked.Temporary()
+	}
+	f.Expect(tree.ReadFile("dangling")).Error().To(And(MatchError(ErrInvalid), Not(Satisfy(temporary))))
+
+	// The same size hides the damage from all but a read.
+	pack := f.cached("*/objects/pack/*.pack")[0]
+	f.Expect(os.Chmod(pack, 0o600)).To(Succeed())
+	f.Expect(os.WriteFile(pack, make([]byte, must(os.Stat(pack)).Size()), 0o600)).To(Succeed())
+	f.Expect(tree.ReadFile("a")).Error().To(Satisfy(temporary))
+	f.Expect(f.open(mainRef).Tree().ReadFile("a")).To(BeEquivalentTo(content))
 }
