@@ -173,6 +173,9 @@ func (s *scope) mark(host *metal3.BareMetalHost, hostname string) {
 	if !metav1.HasAnnotation(host.ObjectMeta, fleet.AddressAnnotation) {
 		host.Annotations[fleet.AddressAnnotation] = s.addressOf(host, hostname)
 	}
+	if _, fromGit := fleet.SyncOf(s.set); fromGit {
+		host.Annotations[guardedAnnotation] = ""
+	}
 	delete(host.Annotations, fleet.ReleasingAnnotation)
 }
 

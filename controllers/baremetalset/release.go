@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/teardown"
@@ -13,6 +14,10 @@ import (
 
 // deleteHostAnnotation is an obsolete request to scale down, which must not outlive a claim.
 const deleteHostAnnotation = "baremetal.openstack.org/delete-host"
+
+// guardedAnnotation marks a host that a set from Git has held, for as long as the claim
+// lasts. The set's own labels cannot tell: `kubectl replace` drops them along with an entry.
+const guardedAnnotation = "metalsync.io/guarded"
 
 // reconcileReleases ends claims in two steps: release clears the image, and free
 // drops the claim once Metal3 has cleaned the machine.
@@ -34,11 +39,11 @@ func (r *reconciler) release(ctx context.Context, s *scope) error {
 	if err := r.confirmSet(ctx, s); err != nil {
 		return err
 	}
-	step := teardown.ReleaseUnmanaged
-	if _, managed := fleet.SyncOf(s.set); managed {
-		step = teardown.Release
-	}
 	_, err := forEach(due, func(c *claim) error {
+		step := teardown.ReleaseUnmanaged
+		if metav1.HasAnnotation(c.host.ObjectMeta, guardedAnnotation) {
+			step = teardown.Release
+		}
 		err := teardown.Do(ctx, r.client, c.host, step)
 		switch {
 		case errors.Is(err, teardown.ErrNoConsent):
@@ -75,7 +80,8 @@ func (s *scope) unclaim(host *metal3.BareMetalHost) {
 	}
 	delete(host.Labels, fleet.HostnameLabel(s.set.Name))
 	for _, annotation := range []string{
-		fleet.TokenAnnotation, fleet.ConsentAnnotation, fleet.ReleasingAnnotation, fleet.AddressAnnotation, deleteHostAnnotation,
+		fleet.TokenAnnotation, fleet.ConsentAnnotation, fleet.ReleasingAnnotation, fleet.AddressAnnotation,
+		guardedAnnotation, deleteHostAnnotation,
 	} {
 		delete(host.Annotations, annotation)
 	}

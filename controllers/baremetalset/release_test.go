@@ -134,6 +134,15 @@ var _ = Describe("Releasing", func() {
 			Eventually(current(set)).Should(And(beReady(), HaveField("Status.BaremetalHosts", BeEmpty())))
 		})
 
+		It("still needs consent when it is replaced by a file with no labels and fewer entries", func() {
+			edit(set, "{metadata: {labels: null}, spec: {baremetalHosts: {a: null}}}")
+			Eventually(current(set)).Should(report("approval is required to wipe h1 (a)"))
+			Expect(now(host("h1")).Spec.Image).NotTo(BeNil())
+
+			edit(now(host("h1")), "metadata: {annotations: {%s: null}}", guardedAnnotation)
+			Eventually(host("h1")).Should(beUnclaimed())
+		})
+
 		It("wipes nothing when it is deleted, and its successor adopts the host", func() {
 			before := now(host("h1"))
 			Expect(k8s.Delete(ctx, set)).To(Succeed())
