@@ -19,6 +19,9 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    ginkgolinter:
+      # Its rewrite of Expect(a == b).To(Equal(flag)) drops the flag.
+      suppress-compare-assertion: true
     revive:
       rules:
         - name: context-as-argument

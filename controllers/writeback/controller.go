@@ -119,7 +119,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		r.mu.Unlock()
 	}
 	if ctx.Err() != nil {
-		return ctrl.Result{}, nil
+		return ctrl.Result{}, nil //nolint:nilerr // A push cut off by shutdown has not failed.
 	}
 	setHealthyCondition(gitSync, snapshot.Own)
 	err = patcher.Patch(ctx, gitSync, patch.WithFieldOwner("metalsync-writeback"),

@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"cmp"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -43,29 +45,27 @@ func TestStoreOrdersWritesAndEvents(t *testing.T) {
 		o.SetResourceVersion(version)
 		return o
 	}
-	wrote := func(s *store, version string) error {
-		s.wrote(recordOf(object(version)))
-		return nil
-	}
-	for name, tc := range map[string]struct {
-		steps func(*store) []error
-		want  string
-	}{
-		"an old event after a write": {func(s *store) []error { return []error{wrote(s, "10"), s.Update(object("9"))} }, "10"},
-		"a late answer after the deletion": {func(s *store) []error {
-			return []error{s.Add(object("10")), s.Delete(object("11")), wrote(s, "10")}
-		}, ""},
-		"a predecessor's deletion after a write": {func(s *store) []error { return []error{wrote(s, "10"), s.Delete(object("8"))} }, "10"},
-		"a list from before a write":             {func(s *store) []error { return []error{wrote(s, "10"), s.Replace(nil, "9")} }, "10"},
-		"a list from after a missed deletion":    {func(s *store) []error { return []error{wrote(s, "10"), s.Replace(nil, "12")} }, ""},
+	for name, tc := range map[string]struct{ steps, want string }{
+		"an old event after a write":             {"write:10 event:9", "10"},
+		"a late answer after the deletion":       {"event:10 delete:11 write:10", ""},
+		"a predecessor's deletion after a write": {"write:10 delete:8", "10"},
+		"a list from before a write":             {"write:10 list:9", "10"},
+		"a list from after a missed deletion":    {"write:10 list:12", ""},
 	} {
 		g := NewWithT(t)
 		s := &store{records: map[types.NamespacedName]*record{}, filled: make(chan struct{}), watched: "1"}
-		g.Expect(tc.steps(s)).To(HaveEach(Succeed()))
-		got := ""
-		if r := s.get(key); r != nil {
-			got = r.resourceVersion
+		for step := range strings.FieldsSeq(tc.steps) {
+			switch verb, version, _ := strings.Cut(step, ":"); verb {
+			case "write":
+				s.wrote(recordOf(object(version)))
+			case "event":
+				g.Expect(s.Update(object(version))).To(Succeed())
+			case "delete":
+				g.Expect(s.Delete(object(version))).To(Succeed())
+			case "list":
+				g.Expect(s.Replace(nil, version)).To(Succeed())
+			}
 		}
-		g.Expect(got).To(Equal(tc.want), name)
+		g.Expect(cmp.Or(s.get(key), &record{}).resourceVersion).To(Equal(tc.want), name)
 	}
 }

@@ -50,7 +50,7 @@ func IsRequest(key, value string) bool {
 	case metal3.RebootAnnotationPrefix, metal3.StatusAnnotation, metal3.HardwareDetailsAnnotation:
 		return true
 	case metal3.InspectAnnotationPrefix:
-		return value != metal3.InspectAnnotationValueDisabled
+		return value != string(metal3.InspectionModeDisabled)
 	default:
 		return false
 	}

@@ -3,6 +3,8 @@ package integration_test
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -14,11 +16,13 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/syncs"
+	"github.com/metalsync/metalsync/internal/testenv"
 	"github.com/metalsync/metalsync/test/internal/rig"
 )
 
@@ -170,6 +174,16 @@ var _ = Describe("Applying", func() {
 		Eventually(s.get).Should(HaveField("Status.LastAppliedRevision", HaveSuffix(accepted)))
 		Expect(s.value("c")()).To(Equal("1"))
 		Expect(s.gone(&corev1.ConfigMap{}, "b")()).To(BeTrue())
+	})
+
+	It("accepts the manual's example, with the defaults that the manual gives", func() {
+		page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "gitsync.md"))
+		Expect(err).NotTo(HaveOccurred())
+		_, example, _ := strings.Cut(strings.Split(string(page), "```")[1], "\n")
+		sync := &v1alpha1.GitSync{}
+		Expect(yaml.UnmarshalStrict([]byte(example), sync)).To(Succeed())
+		Expect(env.Client.Create(ctx, sync, client.DryRunAll)).To(Succeed())
+		Expect(sync.Spec).To(And(HaveField("Interval.Duration", time.Minute), HaveField("Prune", HaveValue(BeTrue()))))
 	})
 
 	It("applies as the sync's service account", func() {
