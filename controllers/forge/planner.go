@@ -18,6 +18,7 @@ import (
 	"github.com/metalsync/metalsync/internal/inventory"
 	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/plan"
+	"github.com/metalsync/metalsync/internal/repopath"
 	"github.com/metalsync/metalsync/internal/source"
 	"github.com/metalsync/metalsync/internal/syncs"
 	"github.com/metalsync/metalsync/render"
@@ -154,7 +155,7 @@ func (p *planner) accepted(ctx context.Context) (*manifest.Manifests, error) {
 	commit, err := p.env.Git.Fetch(ctx, p.remote, gitsync.Ref{Commit: syncs.Hash(accepted.Revision)})
 	if err == nil {
 		defer commit.Close()
-		p.base, err = p.loader.Objects(ctx, commit.Tree(), source.CleanPath(accepted.Path))
+		p.base, err = p.loader.Objects(ctx, commit.Tree(), repopath.Clean(accepted.Path))
 	}
 	if _, invalid := errors.AsType[*render.Error](err); invalid || errors.Is(err, gitsync.ErrRefNotFound) {
 		return nil, nil

@@ -14,7 +14,7 @@ import (
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/gitsync"
 	"github.com/metalsync/metalsync/internal/fleet"
-	"github.com/metalsync/metalsync/internal/source"
+	"github.com/metalsync/metalsync/internal/repopath"
 	"github.com/metalsync/metalsync/internal/syncs"
 )
 
@@ -53,7 +53,7 @@ func (s *scope) overlappingSync(ctx context.Context) error {
 	for i := range all.Items {
 		other := &all.Items[i]
 		older := cmp.Or(other.CreationTimestamp.Compare(s.sync.CreationTimestamp.Time), fleet.CompareKeys(fleet.KeyOf(other), fleet.KeyOf(s.sync))) < 0
-		if older && syncs.Siblings(s.sync, other) && syncs.Overlap(syncs.Path(s.sync), syncs.Path(other)) {
+		if older && syncs.Siblings(s.sync, other) && repopath.Overlap(syncs.Path(s.sync), syncs.Path(other)) {
 			return &fault{reason: v1alpha1.ConflictReason, stalled: true, message: fmt.Sprintf(
 				"the path %s overlaps %s of GitSync %s; give each sync a folder of its own", syncs.Path(s.sync), syncs.Path(other), fleet.KeyOf(other))}
 		}
@@ -74,7 +74,7 @@ func (s *scope) coveringFluxKustomization(ctx context.Context) error {
 	for _, k := range list.Items {
 		suspended, _, _ := unstructured.NestedBool(k.Object, "spec", "suspend")
 		if suspended || specString(&k, "sourceRef", "kind") != "GitRepository" ||
-			!syncs.Overlap(syncs.Path(s.sync), source.CleanPath(specString(&k, "path"))) {
+			!repopath.Overlap(syncs.Path(s.sync), repopath.Clean(specString(&k, "path"))) {
 			continue
 		}
 		repository := &unstructured.Unstructured{}

@@ -3,16 +3,15 @@ package check
 import (
 	"io/fs"
 	"net/url"
-	"path"
 	"slices"
-	"strings"
 
 	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/gitsync"
+	"github.com/metalsync/metalsync/internal/repopath"
 )
 
 func syncPath(sync *metalsync.GitSync) string {
-	return path.Clean(strings.TrimLeft(sync.Spec.Path, "/"))
+	return repopath.Clean(sync.Spec.Path)
 }
 
 func pathOutsideRepository(sync *metalsync.GitSync) []fault {
@@ -59,7 +58,5 @@ func overlappingSyncs(verdicts []*verdict) []Finding {
 }
 
 func overlap(a, b *metalsync.GitSync) bool {
-	holds := func(outer, inner string) bool { return outer == "." || strings.HasPrefix(inner+"/", outer+"/") }
-	return a.Spec.Ref == b.Spec.Ref && (holds(syncPath(a), syncPath(b)) || holds(syncPath(b), syncPath(a))) &&
-		gitsync.SameRepository(a.Spec.URL, b.Spec.URL)
+	return a.Spec.Ref == b.Spec.Ref && repopath.Overlap(syncPath(a), syncPath(b)) && gitsync.SameRepository(a.Spec.URL, b.Spec.URL)
 }

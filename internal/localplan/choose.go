@@ -3,12 +3,11 @@ package localplan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/metalsync/metalsync/internal/redact"
-	"github.com/metalsync/metalsync/internal/syncs"
+	"github.com/metalsync/metalsync/internal/repopath"
 )
 
 // sync is what a plan needs of a GitSync, whether it was read from the cluster or the status branch.
@@ -27,17 +26,13 @@ func (s sync) known() bool {
 	return s.key.Name != ""
 }
 
-func holds(dir, path string) bool {
-	return dir == "." || strings.HasPrefix(path+"/", dir+"/")
-}
-
 // choose picks the sync that the user means.
 func (l *Local) choose(all []sync) (sync, error) {
 	here, name := l.Tree.Path, l.options.Sync
 	where := func(keep func(sync) bool) []sync {
 		return slices.DeleteFunc(slices.Clone(all), func(s sync) bool { return !keep(s) })
 	}
-	found := where(func(s sync) bool { return holds(s.path, here) })
+	found := where(func(s sync) bool { return repopath.Holds(s.path, here) })
 	switch {
 	case name != "":
 		if found = where(func(s sync) bool { return s.key.String() == name || s.key.Name == name }); len(found) == 0 {
@@ -47,14 +42,14 @@ func (l *Local) choose(all []sync) (sync, error) {
 	case l.options.Path == "":
 		found = all
 	default:
-		found = where(func(s sync) bool { return syncs.Overlap(s.path, here) })
+		found = where(func(s sync) bool { return repopath.Overlap(s.path, here) })
 	}
 	switch {
 	case len(found) > 1:
 		return sync{}, fmt.Errorf("give the folder of one sync, or name it with --sync; %s", l.choices(found))
 	case len(found) == 0:
 		return sync{path: here, basePath: here, prune: true}, nil
-	case l.options.Path != "" && !syncs.Overlap(found[0].path, here):
+	case l.options.Path != "" && !repopath.Overlap(found[0].path, here):
 		// With --sync, this asks what happens if the sync is pointed at the folder.
 		found[0].path = here
 	}

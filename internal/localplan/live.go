@@ -11,7 +11,7 @@ import (
 	"github.com/metalsync/metalsync/gitsync"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/inventory"
-	"github.com/metalsync/metalsync/internal/source"
+	"github.com/metalsync/metalsync/internal/repopath"
 	"github.com/metalsync/metalsync/internal/syncs"
 )
 
@@ -51,10 +51,10 @@ func (l *Local) liveSyncs(items []v1alpha1.GitSync) []sync {
 		live := &items[i]
 		s := sync{key: fleet.KeyOf(live), path: syncs.Path(live), prune: syncs.Prune(live), revision: live.Status.LastAppliedRevision, basePath: syncs.Path(live)}
 		if accepted := live.Status.Accepted; accepted != nil {
-			s.revision, s.basePath = accepted.Revision, source.CleanPath(accepted.Path)
+			s.revision, s.basePath = accepted.Revision, repopath.Clean(accepted.Path)
 		}
 		for k := range items {
-			if other := &items[k]; syncs.Siblings(live, other) && !syncs.Overlap(s.path, syncs.Path(other)) {
+			if other := &items[k]; syncs.Siblings(live, other) && !repopath.Overlap(s.path, syncs.Path(other)) {
 				s.siblings = append(s.siblings, syncs.Path(other))
 			}
 		}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/metalsync/metalsync/gitsync"
 	"github.com/metalsync/metalsync/internal/inventory"
-	"github.com/metalsync/metalsync/internal/source"
+	"github.com/metalsync/metalsync/internal/repopath"
 	"github.com/metalsync/metalsync/internal/syncs"
 )
 
@@ -88,10 +88,10 @@ func (l *Local) firstOf(names []string) (*gitsync.Commit, string, error) {
 func recordedSyncs(statuses map[types.NamespacedName]*inventory.Status) []sync {
 	var all []sync
 	for key, status := range statuses {
-		path := source.CleanPath(status.Path)
+		path := repopath.Clean(status.Path)
 		s := sync{key: key, path: path, prune: status.Prune, revision: status.AppliedRevision, basePath: path}
 		for _, other := range statuses {
-			if dir := source.CleanPath(other.Path); other.ClusterID == status.ClusterID && followed(other) == followed(status) && !syncs.Overlap(dir, path) {
+			if dir := repopath.Clean(other.Path); other.ClusterID == status.ClusterID && followed(other) == followed(status) && !repopath.Overlap(dir, path) {
 				s.siblings = append(s.siblings, dir)
 			}
 		}
@@ -134,7 +134,7 @@ type without struct {
 }
 
 func (w without) Open(name string) (fs.File, error) {
-	if slices.ContainsFunc(w.hidden, func(dir string) bool { return holds(dir, name) }) {
+	if slices.ContainsFunc(w.hidden, func(dir string) bool { return repopath.Holds(dir, name) }) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
 	return w.tree.Open(name)

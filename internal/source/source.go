@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/metalsync/metalsync/internal/approval"
 	"github.com/metalsync/metalsync/internal/check"
@@ -102,9 +101,4 @@ func Elsewhere(ctx context.Context, r *render.Renderer, fsys fs.FS, dirs []strin
 		}
 	}
 	return ids, nil
-}
-
-// CleanPath turns a path as people write it ("./clusters/lab/", "/", "") into an fs.FS path.
-func CleanPath(dir string) string {
-	return path.Clean(strings.TrimLeft(dir, "/"))
 }

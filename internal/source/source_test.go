@@ -57,9 +57,3 @@ func TestLoadNeverPassesAHostThatDoesNotDecode(t *testing.T) {
 		NewWithT(t).Expect(err).To(BeAssignableToTypeOf(&render.Error{}), spec)
 	}
 }
-
-func TestCleanPath(t *testing.T) {
-	for written, want := range map[string]string{"": ".", "/": ".", "./clusters/lab/": "clusters/lab", "//a/../b": "b"} {
-		NewWithT(t).Expect(CleanPath(written)).To(Equal(want))
-	}
-}

@@ -17,6 +17,7 @@ import (
 	"github.com/metalsync/metalsync/internal/inventory"
 	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/plan"
+	"github.com/metalsync/metalsync/internal/repopath"
 	"github.com/metalsync/metalsync/internal/source"
 	"github.com/metalsync/metalsync/render"
 )
@@ -71,7 +72,7 @@ func (e *Env) SiblingPaths(ctx context.Context, s *v1alpha1.GitSync) ([]string, 
 	}
 	var paths []string
 	for i := range all.Items {
-		if other := &all.Items[i]; Siblings(s, other) && !Overlap(Path(s), Path(other)) {
+		if other := &all.Items[i]; Siblings(s, other) && !repopath.Overlap(Path(s), Path(other)) {
 			paths = append(paths, Path(other))
 		}
 	}

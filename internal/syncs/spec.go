@@ -9,7 +9,7 @@ import (
 
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/gitsync"
-	"github.com/metalsync/metalsync/internal/source"
+	"github.com/metalsync/metalsync/internal/repopath"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 
 // Path returns the folder that a sync renders, as an fs.FS path.
 func Path(s *v1alpha1.GitSync) string {
-	return source.CleanPath(s.Spec.Path)
+	return repopath.Clean(s.Spec.Path)
 }
 
 // Ref returns the commit selector of a sync.
@@ -63,11 +63,6 @@ func Hash(revision string) string {
 // Short abbreviates the hash in a revision, for people.
 func Short(revision string) string {
 	return revision[:len(revision)-max(0, len(Hash(revision))-8)]
-}
-
-// Overlap reports whether one of two folders holds the other.
-func Overlap(a, b string) bool {
-	return a == "." || b == "." || strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
 }
 
 // Siblings reports whether two different syncs follow the same commits.
