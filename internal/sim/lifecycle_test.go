@@ -10,6 +10,7 @@ import (
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -287,6 +288,15 @@ var _ = Describe("a failure", func() {
 		Entry(nil, "deploy", metal3.ProvisioningError),
 		Entry(nil, "clean", metal3.ProvisioningError),
 	)
+
+	It("is logged without the signature of the image's URL", func() {
+		logged := gbytes.NewBuffer()
+		GinkgoWriter.TeeTo(logged)
+		DeferCleanup(GinkgoWriter.ClearTeeWriters)
+		createHost(withImage("a.img?signature=marker"), func(h *bmh) { h.Spec.Image.URL = strings.Replace(h.Spec.Image.URL, "http:", "https:", 1) })
+		Eventually(logged).Should(gbytes.Say(`a\.img\?\*\*\*`))
+		Expect(string(logged.Contents())).NotTo(ContainSubstring("marker"))
+	})
 
 	It("can be asked for through the folder", func() {
 		h := provisionedHost()

@@ -20,6 +20,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/metalsync/metalsync/internal/redact"
 )
 
 // FailAnnotation on a host lists, with commas between, the steps that fail there.
@@ -151,7 +153,7 @@ func (p *pass) saveStatus(ctx context.Context) error {
 	}
 	if p.backoff > 0 {
 		p.memo.retryAt, p.memo.failedAs = time.Now().Add(p.backoff), p.before.ObjectMeta
-		log.FromContext(ctx).Info(string(p.status.ErrorType), "message", p.status.ErrorMessage)
+		log.FromContext(ctx).Info(string(p.status.ErrorType), "message", redact.URLs(p.status.ErrorMessage))
 	}
 	return nil
 }
