@@ -66,6 +66,9 @@ func Run(ctx context.Context, dir string, use func(context.Context, *rest.Config
 	if cause := context.Cause(ctx); errors.Is(cause, errExited) {
 		return cause
 	}
+	if ctx.Err() != nil {
+		return nil // Being told to stop is no failure, whatever it cut short.
+	}
 	return err
 }
 
