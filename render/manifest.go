@@ -71,6 +71,11 @@ func (m *manifest) add(n *yaml.Node) {
 			m.refuse(value, "metadata."+key+" is not a map", "write key: value lines, with no dashes")
 		}
 	}
+	for _, key := range []string{"name", "namespace"} { // kustomize joins former names with commas, and panics on one more.
+		if value := field(metadata, key); strings.Contains(scalar(value), ",") {
+			m.refuse(value, "metadata."+key+" has a comma", "use lower-case letters, digits and hyphens")
+		}
+	}
 	if ok {
 		m.origins = append(m.origins, origin{m.name, n.Line, kind.Value, scalar(namespace), name.Value})
 		m.firstKeys = append(m.firstKeys, firstKey{n.Content[0].Line, n.Content[0].Column, n.Style&yaml.FlowStyle != 0})

@@ -28,6 +28,8 @@ func TestProblems(t *testing.T) {
 		`^a.yaml:1: apiVersion is not valid`:                        {"a.yaml": strings.Replace(pod, "v1", "metal3.io/", 1)},
 		`^a.yaml:2: kind is not valid`:                              {"a.yaml": object("[Pod]", "a")},
 		`^a.yaml:4: metadata.name is not valid`:                     {"a.yaml": object("Pod", "0123")},
+		`^a.yaml:4: metadata.name has a comma`:                      {k: "namespace: z\nresources: [a.yaml]", "a.yaml": object("Pod", "31 C, 54 um")},
+		`^a.yaml:5: metadata.namespace has a comma`:                 {k: "namespace: z\nresources: [a.yaml]", "a.yaml": pod + "  namespace: a,b"},
 		`^a.yaml:5: metadata.namespace is not valid`:                {"a.yaml": pod + "  namespace: 12"},
 		`^a.yaml:5: metadata.annotations is not a map`:              {"a.yaml": pod + "  annotations: [prune: disabled]"},
 		`^a.yaml:1: is not valid YAML: .* no-break space`:           {"a.yaml": strings.Replace(pod, " ", "\u00a0", 1)},
