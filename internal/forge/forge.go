@@ -106,7 +106,7 @@ type traits struct {
 var kinds = map[string]traits{
 	"github": {65_536, 140, time.Second, locateGitHub, connectGitHub},
 	"gitlab": {1_000_000, 255, 0, locateGitLab, connectGitLab},
-	// Gitea sets no limits. These fit the smallest columns of its databases.
+	// Gitea sets no limits. Both fit a TEXT column of MySQL, which holds its descriptions.
 	"gitea":   {65_535, 255, 0, locateGitea, connectGitea},
 	"forgejo": {65_535, 255, 0, locateGitea, connectGitea},
 }
