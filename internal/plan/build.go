@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/metalsync/metalsync/internal/approval"
+	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/manifest"
 )
 
@@ -49,15 +52,22 @@ func noteOn(o *manifest.Object, message string) Note {
 	return Note{Subject: o.ID.String(), Message: message, File: o.Source.File, Line: o.Source.Line}
 }
 
+func entryNote(set *manifest.Object, hostname, message string) Note {
+	note := noteOn(set, message)
+	note.Subject = entryName(fleet.Claim{Set: set.ID.NamespacedName, Hostname: hostname})
+	return note
+}
+
 // Build makes the whole plan. Its destructive steps and its refusals are Judge's.
 func Build(in Input) *Plan {
 	j := judged(in)
 	p := &Plan{Verdict: j.Verdict, Changes: j.changes()}
-	installs, unfilled := j.installs()
+	installs, unfilled, doubts := j.installs()
 	p.Steps, p.Unfilled = slices.Concat(p.Steps, installs), unfilled
 	sortSteps(p.Steps)
 	p.Deferred, p.Overridden = j.idleEdits(p.Changes)
 	p.Spent, p.Warnings = j.idleApprovals()
+	p.Warnings = slices.Concat(p.Warnings, doubts, j.lostServers())
 	for _, o := range j.hiddenImages {
 		p.Warnings = append(p.Warnings, noteOn(o,
 			"the inventory hides part of its image URL, so a reinstall cannot be ruled out; plan with --live"))
@@ -74,4 +84,16 @@ func Build(in Input) *Plan {
 		})
 	}
 	return p
+}
+
+// lostServers warns of sets whose provision server the commit deletes.
+func (j *judge) lostServers() []Note {
+	var notes []Note
+	for _, o := range j.Want.Sets {
+		name := o.Set.Spec.ProvisionServerName
+		if j.pruned[manifest.IDOf(manifest.ServerKind, types.NamespacedName{Namespace: o.ID.Namespace, Name: name})] != nil {
+			notes = append(notes, noteOn(o, "it names provision server "+name+", which this change deletes; keep the server, or name another"))
+		}
+	}
+	return notes
 }

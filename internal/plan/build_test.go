@@ -64,6 +64,46 @@ func TestInstalls(t *testing.T) {
 	}
 }
 
+func TestAddressesInUse(t *testing.T) {
+	a, b := host("a", ""), host("b", "")
+	const e, moved, f = "e: {ctlPlaneIP: 192.0.2.1/24}", "e: {ctlPlaneIP: 192.0.2.2/24}", "f: {ctlPlaneIP: 192.0.2.1}"
+	edit := func(want []string, then ...func(*Input)) change {
+		return change{docs(a, b, set("s", e)), want, append(do(claimed("a", "e"), annotated(fleet.AddressAnnotation, "192.0.2.1/24")), then...)}
+	}
+	const held, inDoubt = "^f in set ns/s: ns/a keeps the address 192.0.2.1 ", "^f in set ns/s: ns/a .* may still use the address 192.0.2.1;"
+	for name, c := range map[string]struct {
+		change
+		steps, unfilled, warnings string
+	}{
+		"its machine runs on":     {edit(docs(a, b, set("s", moved, f))), "", held, "^$"},
+		"the same, recorded":      {edit(docs(a, b, set("s", moved, f)), recorded), "", held, "^$"},
+		"its machine is wiped":    {edit(docs(a, b, set("s", f))), "wipe a, install b", "^$", "^$"},
+		"its machine is let go":   {edit(docs(b, set("s", f)), approved(entry(fleet.Forget))), "forget a!, install b", "^$", inDoubt},
+		"its machine was let go":  {edit(docs(b, set("s", f)), departed), "install b", "^$", inDoubt},
+		"another address is free": {edit(docs(a, b, set("s", e, "f: {ctlPlaneIP: 192.0.2.3}"))), "install b", "^$", "^$"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, p := NewWithT(t), Build(c.input())
+			g.Expect(brief(p.Verdict)).To(Equal(c.steps))
+			g.Expect(said(p.Unfilled)).To(MatchRegexp(c.unfilled))
+			g.Expect(said(p.Warnings)).To(MatchRegexp(c.warnings))
+		})
+	}
+}
+
+func TestReinstallOfAHostThatIsSwitchedOff(t *testing.T) {
+	cause := func(spec string) string {
+		return Judge(change{docs(host("a", imageA)), docs(host("a", spec)), nil}.input()).Steps[0].Cause
+	}
+	NewWithT(t).Expect(cause("image: {url: 'http://i/b'}")).To(HaveSuffix("stays off and blank"))
+	NewWithT(t).Expect(cause(imageB)).To(HaveSuffix("http://i/b"))
+}
+
+func TestDiffHidesThePasswordOfABareBMCAddress(t *testing.T) {
+	p := Build(change{docs(bare("bmc: {address: 'ipmi://u:p@a'}")), docs(bare("bmc: {address: 'u:p@b'}")), nil}.input())
+	NewWithT(t).Expect(p.Changes[0].Fields).To(ConsistOf(Field{"spec.bmc.address", `"ipmi://***@a"`, `"***@b"`}))
+}
+
 func TestIdleEdits(t *testing.T) {
 	secret := func(value string) string { return object("v1", "Secret", "data", "stringData: {k: "+value+"}") }
 	server := func(image string) string {
@@ -159,6 +199,10 @@ func TestWarnings(t *testing.T) {
 
 	p = Build(change{docs(), docs(host("a", "externallyProvisioned: true")), nil}.input())
 	g.Expect(said(p.Warnings)).To(ContainSubstring("powered off"))
+
+	user, server := setWith("s", "provisionServerName: p"), object("baremetal.openstack.org/v1beta1", "OpenStackProvisionServer", "p", "")
+	g.Expect(said(Build(change{docs(user, server), docs(user), nil}.input()).Warnings)).To(ContainSubstring("provision server p, which this change deletes"))
+	g.Expect(Build(change{docs(user, server), docs(user), do(withoutPrune)}.input()).Warnings).To(BeEmpty())
 }
 
 func TestIdleApprovals(t *testing.T) {

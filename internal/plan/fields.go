@@ -101,6 +101,9 @@ func (d *differ) add(path string, was, now any) {
 		case hidden:
 			return redact.Mask
 		}
+		if address, ok := value.(string); ok && path == "spec.bmc.address" {
+			value = bareUserInfo.ReplaceAllString(address, redact.Mask+"@")
+		}
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false)
@@ -109,6 +112,9 @@ func (d *differ) add(path string, was, now any) {
 	}
 	d.fields = append(d.fields, Field{Path: redact.URLs(path), Old: show(was), New: show(now)})
 }
+
+// bareUserInfo matches credentials in a BMC address with no scheme, which Metal3 reads as IPMI.
+var bareUserInfo = regexp.MustCompile(`^[^/]*@`)
 
 func withoutCredentials(value any) any {
 	switch value := value.(type) {

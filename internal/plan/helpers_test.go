@@ -59,6 +59,11 @@ func hostOn(name, mac, bmc, spec string, metadata ...string) string {
 		byte(sum>>24), byte(sum>>16), byte(sum>>8), byte(sum), bmc, spec), metadata...)
 }
 
+// bare is the manifest of an installed host a, with no addresses but those in spec.
+func bare(spec string) string {
+	return object("metal3.io/v1alpha1", "BareMetalHost", "a", "spec: {"+imageA+", "+spec+"}")
+}
+
 func set(name string, entries ...string) string {
 	return setWith(name, "bmhNamespace: ns", entries...)
 }

@@ -23,6 +23,9 @@ func HostEdit(live *metal3.BareMetalHost, want *manifest.Object) (Step, bool) {
 	}
 	for _, effect := range effects {
 		if action, cause := effect(); action != "" {
+			if action == fleet.Reinstall && !e.next.Online {
+				cause += "; with online: false it is wiped, and stays off and blank"
+			}
 			return stepFor(live, action, cause).at(want), true
 		}
 	}

@@ -95,9 +95,7 @@ func (c Change) setEdits(o *manifest.Object, running []string) []Note {
 			last++
 		}
 		if fields := (Change{Fields: c.Fields[first:last]}).touches(path, entryFields); len(fields) > 0 {
-			note := noteOn(o, strings.Join(fields, ", "))
-			note.Subject = entryName(fleet.Claim{Set: o.ID.NamespacedName, Hostname: hostname})
-			notes = append(notes, note)
+			notes = append(notes, entryNote(o, hostname, strings.Join(fields, ", ")))
 		}
 	}
 	return notes

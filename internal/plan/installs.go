@@ -26,13 +26,15 @@ type predictor struct {
 	leaving map[types.NamespacedName]bool
 	// released counts, by namespace, the hosts that come free once they are cleaned.
 	released map[string]int
+	// serving and forgotten are filled when an entry first needs a host.
+	serving, forgotten addresses
 
-	steps    []Step
-	unfilled []Note
+	steps              []Step
+	unfilled, warnings []Note
 }
 
-// installs returns the first installs that Judge does not know of, and the entries that get no host.
-func (j *judge) installs() ([]Step, []Note) {
+// installs returns the first installs that Judge does not know of, the entries that get no host, and doubts about the others.
+func (j *judge) installs() (steps []Step, unfilled, warnings []Note) {
 	p := predictor{judge: j, hosts: map[string][]*metal3.BareMetalHost{}, leaving: map[types.NamespacedName]bool{}, released: map[string]int{}}
 	for _, step := range j.Steps {
 		if step.hostLeaves {
@@ -57,7 +59,7 @@ func (j *judge) installs() ([]Step, []Note) {
 			p.fill(o, hostnames)
 		}
 	}
-	return p.steps, p.unfilled
+	return p.steps, p.unfilled, p.warnings
 }
 
 // hostless returns the entries that the set will look for a host for.
@@ -73,7 +75,7 @@ func (p *predictor) hostless(o *manifest.Object, held map[fleet.Claim]*metal3.Ba
 		case host != nil && !p.leaving[fleet.KeyOf(host)], host == nil && p.assumedEntry(claim):
 		case host == nil && had != "" && had != "unassigned":
 			p.noHost(o, hostname, "it waits for its host "+had+" to come back")
-		default:
+		case p.addressIsFree(o, hostname):
 			hostnames = append(hostnames, hostname)
 		}
 	}
@@ -147,9 +149,7 @@ func (p *predictor) assign(o *manifest.Object, hostname string, host *metal3.Bar
 }
 
 func (p *predictor) noHost(o *manifest.Object, hostname, why string) {
-	note := noteOn(o, why)
-	note.Subject = entryName(fleet.Claim{Set: o.ID.NamespacedName, Hostname: hostname})
-	p.unfilled = append(p.unfilled, note)
+	p.unfilled = append(p.unfilled, entryNote(o, hostname, why))
 }
 
 func (p *predictor) hostsIn(namespace string) []*metal3.BareMetalHost {

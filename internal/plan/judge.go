@@ -82,7 +82,7 @@ func (j *judge) existingHost(host *metal3.BareMetalHost, want *manifest.Object) 
 		return
 	}
 	if want != nil {
-		j.Refusals = append(j.Refusals, frozenFields(host, want, !j.assumedHosts[fleet.KeyOf(host)])...)
+		j.Refusals = append(j.Refusals, j.frozenFields(host, want)...)
 		j.ownMarks(want)
 		j.strayClaim(host, want)
 	}

@@ -16,17 +16,23 @@ func (j *judge) refuse(o *manifest.Object, message, remedy string) {
 }
 
 // frozenFields finds edits that Metal3's webhook refuses. We never delete a host to get round it.
-func frozenFields(live *metal3.BareMetalHost, want *manifest.Object, stateKnown bool) []render.Problem {
+func (j *judge) frozenFields(live *metal3.BareMetalHost, want *manifest.Object) []render.Problem {
 	var problems []render.Problem
 	was, next, state := &live.Spec, &want.Host.Spec, live.Status.Provisioning.State
-	if was.BootMACAddress != "" && next.BootMACAddress != "" && !strings.EqualFold(was.BootMACAddress, next.BootMACAddress) {
+	// A field that Git has set is cleared by leaving it out.
+	applied := &metal3.BareMetalHostSpec{}
+	if base := j.Base.Get(manifest.HostKind, fleet.KeyOf(live)); base != nil && base.Host != nil {
+		applied = &base.Host.Spec
+	}
+	setsMAC, setsBMC := next.BootMACAddress != "" || applied.BootMACAddress != "", next.BMC.Address != "" || applied.BMC.Address != ""
+	if was.BootMACAddress != "" && setsMAC && !strings.EqualFold(was.BootMACAddress, next.BootMACAddress) {
 		problems = append(problems, want.Problem("bootMACAddress is fixed once set, and is "+was.BootMACAddress,
 			"restore it, or remove the host in one commit and add it again in the next"))
 	}
-	if !stateKnown {
+	if j.assumedHosts[fleet.KeyOf(live)] {
 		return problems
 	}
-	if was.BMC.Address != "" && next.BMC.Address != "" && was.BMC.Address != next.BMC.Address &&
+	if was.BMC.Address != "" && setsBMC && was.BMC.Address != next.BMC.Address &&
 		state != metal3.StateNone && state != metal3.StateRegistering && !fleet.Detached(live) {
 		problems = append(problems, want.Problem("bmc.address can change only while the host is registering or detached",
 			"first commit the annotation "+metal3.DetachedAnnotation+", then the new address"))
