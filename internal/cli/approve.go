@@ -87,6 +87,10 @@ func (a approver) approve(machines []string, forget bool) error {
 	if len(consent.After.Refusals) > 0 {
 		return notWritten(a.cmd, consent.After.Refusals)
 	}
+	if a.local.Behind && len(machines) == 0 && len(consent.Given) > 0 {
+		return errors.New("nothing was written: your branch is behind what is applied, so this could approve destroying machines that others added; " +
+			"bring it up to date or, to roll back on purpose, name the machines with --machine or push first")
+	}
 	fmt.Fprint(a.cmd.OutOrStdout(), planview.Steps(a.local.Basis, consent.Given, planview.TextOptions{Color: takesColor(a.cmd.OutOrStdout()), All: true}))
 	// Withdraw first: if the write then fails, the change is held and nothing is wiped.
 	if err := a.remove("replaced", consent.Withdrawn); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -90,6 +91,8 @@ func planOutcome(v plan.Verdict, approve string) error {
 	switch missing := v.Missing(); {
 	case len(v.Refusals) > 0:
 		return errors.New("this change would be refused")
+	case slices.ContainsFunc(missing, func(s plan.Step) bool { return s.Token == "" }):
+		return fmt.Errorf("%w for %s, and cannot get it until the machines' tokens are known", errNeedsConsent, planview.Count(len(missing), "step"))
 	case len(missing) > 0:
 		return fmt.Errorf("%w for %s; to give it, run: %s", errNeedsConsent, planview.Count(len(missing), "step"), approve)
 	default:

@@ -71,6 +71,10 @@ func planScripts(dir string, setup func(*testscript.Env) error) testscript.Param
 		Dir: dir, RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"edit": scriptEdit, "exits": scriptExits, "approvals": scriptApprovals, "workflow": scriptWorkflow,
+			// applied takes the hash that the last command printed as the applied revision.
+			"applied": func(ts *testscript.TestScript, _ bool, _ []string) {
+				ts.Setenv("APPLIED", strings.TrimSpace(ts.ReadFile("stdout")))
+			},
 			"publish": func(ts *testscript.TestScript, _ bool, _ []string) {
 				ts.Check(publishStatus(ts.Getenv("WORK"), ts.Getenv("APPLIED")))
 			},

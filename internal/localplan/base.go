@@ -54,7 +54,7 @@ func (l *Local) baseCommit(target sync) (*gitsync.Commit, error) {
 	l.Basis.Base = syncs.Short(target.revision) + ", the applied revision"
 	commit, err := l.clone.Commit(syncs.Hash(target.revision))
 	if errors.Is(err, gitsync.ErrRefNotFound) {
-		remedy := "run git fetch origin " + syncs.Hash(target.revision)
+		remedy := "run git fetch origin (after a force push, git fetch origin " + syncs.Hash(target.revision) + ")"
 		if l.shallow() {
 			remedy = fetchEverything
 		}

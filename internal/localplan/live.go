@@ -39,7 +39,8 @@ func (l *Local) readLive(ctx context.Context) (sync, error) {
 	if live.Spec.WriteBack.Disabled {
 		l.FleetKnown = true
 	} else if l.FleetKnown, err = l.readAbsent(syncs.StatusBranch(live)); err == nil && !l.FleetKnown {
-		l.warn("inventory", "the clone has no branch %s, so a new host for a forgotten machine goes unnoticed; run git fetch origin", syncs.StatusBranch(live))
+		l.warn("inventory", "the clone has no branch %s, so a new host for a forgotten machine goes unnoticed; run %s",
+			syncs.StatusBranch(live), fetchBranch(syncs.StatusBranch(live)))
 	}
 	return target, err
 }

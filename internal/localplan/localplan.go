@@ -41,6 +41,8 @@ type Local struct {
 	Warnings []plan.Note
 	// FleetKnown says that the sync's hosts and its departed machines were both read.
 	FleetKnown bool
+	// Behind says that HEAD lacks the applied revision, so the plan may undo the work of others.
+	Behind bool
 	// Tree serves to show and find paths. Its files are closed.
 	Tree workdir.Tree
 
@@ -72,6 +74,9 @@ func Read(ctx context.Context, options Options) (*Local, error) {
 		l.Basis.Sync = target.key.String()
 	}
 	err = l.render(ctx, target)
+	if err == nil {
+		l.noteBehind(target)
+	}
 	if invalid, ok := errors.AsType[*render.Error](err); ok {
 		l.Problems, err = invalid.Problems, nil
 	}

@@ -26,7 +26,8 @@ func (l *Local) readRecorded(context.Context) (sync, error) {
 	}
 	if branch == nil {
 		l.Basis.Inventory = "none, so every machine of the base is assumed to be in use"
-		l.warn("inventory", "the clone has no branch %s; run git fetch origin, name another with --inventory, or pass --live", syncs.DefaultStatusBranch)
+		l.warn("inventory", "the clone has no branch %s, so %s is taken for the whole of a sync; run %s, name another with --inventory, or pass --live",
+			syncs.DefaultStatusBranch, folderName(l.Tree.Path), fetchBranch(syncs.DefaultStatusBranch))
 		return l.choose(nil)
 	}
 	defer branch.Close()
@@ -51,6 +52,18 @@ func (l *Local) readRecorded(context.Context) (sync, error) {
 	// As the controller does, count what other clusters have installed as absent from this one.
 	l.Input.Fleet.Absent, err = inventory.Absent(branch.Tree(), l.Input.Fleet)
 	return target, err
+}
+
+func folderName(dir string) string {
+	if dir == "." {
+		return "the repository"
+	}
+	return dir
+}
+
+// fetchBranch returns a command that works in a clone of one branch too.
+func fetchBranch(name string) string {
+	return "git fetch origin +" + name + ":refs/remotes/origin/" + name
 }
 
 // statusBranch returns the inventory's commit and its name, or nil if the clone lacks the branch.
