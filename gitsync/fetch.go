@@ -154,7 +154,7 @@ func (f *fetch) searchOn(s *session, t target) error {
 			_, stays := slices.BinarySearchFunc(t.wants, hash, compareHashes)
 			return stays
 		})
-		haves := append(moved, cl.searched...)
+		haves := slices.Concat(moved, cl.searched)
 		pack, _, err := s.requestPack(packRequest{wants: wants, haves: haves[:min(len(haves), maxHaves)]})
 		if err != nil || cl.addPack(pack, f.cache.opts.MaxRepositorySize) != nil {
 			return errAfresh // As in extend.
