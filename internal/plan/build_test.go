@@ -200,6 +200,11 @@ func TestWarnings(t *testing.T) {
 	p = Build(change{docs(), docs(host("a", "externallyProvisioned: true")), nil}.input())
 	g.Expect(said(p.Warnings)).To(ContainSubstring("powered off"))
 
+	const uncleaned = "automatedCleaningMode: disabled"
+	g.Expect(said(Build(change{docs(host("a", uncleaned+", "+imageA)), docs(), nil}.input()).Warnings)).To(ContainSubstring("keep their data"))
+	p = Build(change{docs(host("a", ""), set("s", "e")), docs(host("a", ""), setWith("s", "bmhNamespace: ns, "+uncleaned)), do(claimed("a", "e"))}.input())
+	g.Expect(said(p.Warnings)).To(ContainSubstring("keep their data"))
+
 	user, server := setWith("s", "provisionServerName: p"), object("baremetal.openstack.org/v1beta1", "OpenStackProvisionServer", "p", "")
 	g.Expect(said(Build(change{docs(user, server), docs(user), nil}.input()).Warnings)).To(ContainSubstring("provision server p, which this change deletes"))
 	g.Expect(Build(change{docs(user, server), docs(user), do(withoutPrune)}.input()).Warnings).To(BeEmpty())

@@ -187,6 +187,14 @@ func claimed(name, entry string) func(*Input) {
 	}
 }
 
+// released is an installed host whose set has cleared its image, and on which Metal3 has not acted.
+func released(in *Input) {
+	h := in.Fleet.Hosts[key("a")]
+	h.Spec.ConsumerRef = &corev1.ObjectReference{Kind: baremetal.OpenStackBaremetalSetKind, Namespace: "ns", Name: "s"}
+	h.Annotations[fleet.ReleasingAnnotation], h.Annotations[fleet.TokenAnnotation] = "", "t-a"
+	h.Status.Provisioning.State = metal3.StateProvisioned
+}
+
 // departed leaves only a record of the host.
 func departed(in *Input) {
 	in.Fleet.Absent = append(in.Fleet.Absent, in.Fleet.Hosts[key("a")])

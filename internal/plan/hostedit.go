@@ -17,7 +17,7 @@ import (
 func HostEdit(live *metal3.BareMetalHost, want *manifest.Object) (Step, bool) {
 	e := edit{live: live, want: want}
 	e.next = e.nextSpec()
-	effects := []func() (fleet.Action, string){e.firstInstall}
+	effects := []func() (fleet.Action, string){e.releaseResumed, e.firstInstall}
 	if fleet.InUse(live) {
 		effects = []func() (fleet.Action, string){e.handedToMetal3, e.imageChanged, e.poweredOff, e.rebooted, e.firstInstall}
 	}
@@ -93,6 +93,14 @@ func (e *edit) imageChanged() (fleet.Action, string) {
 	default:
 		return fleet.Reinstall, "its deploy method changes"
 	}
+}
+
+// releaseResumed finds the wipe that a set asked for while Metal3 was not acting on the host.
+func (e *edit) releaseResumed() (fleet.Action, string) {
+	if fleet.Releasing(e.live) && fleet.Installed(e.live) && e.wakes() {
+		return fleet.Wipe, "it returns to Metal3 after its set released it"
+	}
+	return "", ""
 }
 
 // wakes reports whether edits that lay dormant on a detached or paused host now act.

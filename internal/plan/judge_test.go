@@ -94,9 +94,12 @@ func TestHostEdits(t *testing.T) {
 		"unpaused with no image":      {edit(host("a", "online: true", pause), host("a", "online: true"), state("a", metal3.StateProvisioned), onDisk), "wipe a"},
 		"attached, and dormant off": {edit(host("a", "image: {url: 'http://i/a'}", detach), host("a", "image: {url: 'http://i/a'}"),
 			live("a", func(h *metal3.BareMetalHost) { h.Status.PoweredOn = true })), "power-off a"},
-		"another boot MAC":  {edit(host("a", imageA), hostOn("a", "x", "a", imageA)), "refused a.yaml"},
-		"boot MAC left out": {edit(host("a", imageA), bare("bmc: {address: 'ipmi://a'}")), "refused a.yaml"},
-		"BMC left out":      {edit(bare("bmc: {address: 'ipmi://a'}"), bare("bootMode: UEFI")), "refused a.yaml"},
+		"attached after its release":   {edit(host("a", "", detach), host("a", ""), released), "wipe a"},
+		"unpaused after its release":   {edit(host("a", "", pause), host("a", ""), released), "wipe a"},
+		"released, and still detached": {edit(host("a", "", detach), host("a", "", detach), released), ""},
+		"another boot MAC":             {edit(host("a", imageA), hostOn("a", "x", "a", imageA)), "refused a.yaml"},
+		"boot MAC left out":            {edit(host("a", imageA), bare("bmc: {address: 'ipmi://a'}")), "refused a.yaml"},
+		"BMC left out":                 {edit(bare("bmc: {address: 'ipmi://a'}"), bare("bootMode: UEFI")), "refused a.yaml"},
 		"addresses that Git never set": {edit(bare("bootMode: UEFI"), bare("bootMode: UEFI"), live("a", func(h *metal3.BareMetalHost) {
 			h.Spec.BootMACAddress, h.Spec.BMC.Address = "52:54:00:00:00:01", "ipmi://a"
 		})), ""},

@@ -107,7 +107,7 @@ func (j *judge) liveTwin(o *manifest.Object, twin *metal3.BareMetalHost, removal
 		}
 	case removal == fleet.Forget && !sparesMachine(o.Host, twin):
 		j.refuse(o, fmt.Sprintf("is the same machine as %s, which is forgotten and keeps its installation; a new host would reboot it as blank", name),
-			"keep the old name, set externallyProvisioned: true, or approve a wipe instead")
+			"keep the old name, set externallyProvisioned: true and online: true, or approve a wipe instead")
 	case removal == fleet.PowerOff && !o.Host.Spec.ExternallyProvisioned:
 		j.refuse(o, fmt.Sprintf("is the same machine as %s, which is externally provisioned; a new host would reboot it as blank", name),
 			"set externallyProvisioned: true, or remove the old host in one commit and add this one in the next")
