@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/metalsync/metalsync/internal/approval"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/manifest"
@@ -68,7 +65,7 @@ func Build(in Input) *Plan {
 	sortSteps(p.Steps)
 	p.Deferred, p.Overridden = j.idleEdits(p.Changes)
 	p.Spent, p.Warnings = j.idleApprovals()
-	p.Warnings = slices.Concat(p.Warnings, doubts, j.lostServers(), j.uncleaned())
+	p.Warnings = slices.Concat(p.Warnings, doubts, j.lostServers(), j.uncleaned(), j.dormant())
 	for _, o := range j.hiddenImages {
 		p.Warnings = append(p.Warnings, noteOn(o,
 			"the inventory hides part of its image URL, so a reinstall cannot be ruled out; plan with --live"))
@@ -85,36 +82,4 @@ func Build(in Input) *Plan {
 		})
 	}
 	return p
-}
-
-// lostServers warns of sets whose provision server the commit deletes.
-func (j *judge) lostServers() []Note {
-	var notes []Note
-	for _, o := range j.Want.Sets {
-		name := o.Set.Spec.ProvisionServerName
-		if j.pruned[manifest.IDOf(manifest.ServerKind, types.NamespacedName{Namespace: o.ID.Namespace, Name: name})] != nil {
-			notes = append(notes, noteOn(o, "it names provision server "+name+", which this change deletes; keep the server, or name another"))
-		}
-	}
-	return notes
-}
-
-// uncleaned warns of wipes that may erase nothing, which matters to whoever disposes of the machine.
-func (j *judge) uncleaned() []Note {
-	var notes []Note
-	for _, step := range j.Steps {
-		host := j.Fleet.Hosts[step.Host]
-		if step.Action != fleet.Wipe || host == nil {
-			continue
-		}
-		disabled := host.Spec.AutomatedCleaningMode == metal3.CleaningModeDisabled
-		if set := j.Want.Get(manifest.SetKind, step.Claim.Set); set != nil && set.Set != nil {
-			disabled = disabled || string(set.Set.Spec.AutomatedCleaningMode) == string(metal3.CleaningModeDisabled)
-		}
-		if disabled {
-			notes = append(notes, Note{Subject: step.Machine, File: step.File, Line: step.Line,
-				Message: "automatedCleaningMode is disabled, so its disks may keep their data after the wipe"})
-		}
-	}
-	return notes
 }

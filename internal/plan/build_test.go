@@ -205,6 +205,11 @@ func TestWarnings(t *testing.T) {
 	p = Build(change{docs(host("a", ""), set("s", "e")), docs(host("a", ""), setWith("s", "bmhNamespace: ns, "+uncleaned)), do(claimed("a", "e"))}.input())
 	g.Expect(said(p.Warnings)).To(ContainSubstring("keep their data"))
 
+	paused := docs(host("a", "", "annotations: {baremetalhost.metal3.io/paused: ''}"))
+	g.Expect(Build(change{paused, paused, nil}.input()).Warnings).To(BeEmpty())
+	g.Expect(said(Build(change{paused, docs(), nil}.input()).Warnings)).To(ContainSubstring("its removal stalls"))
+	g.Expect(said(Build(change{paused, paused, do(released, recorded)}.input()).Warnings)).To(ContainSubstring("wiped as soon as it is unpaused"))
+
 	user, server := setWith("s", "provisionServerName: p"), object("baremetal.openstack.org/v1beta1", "OpenStackProvisionServer", "p", "")
 	g.Expect(said(Build(change{docs(user, server), docs(user), nil}.input()).Warnings)).To(ContainSubstring("provision server p, which this change deletes"))
 	g.Expect(Build(change{docs(user, server), docs(user), do(withoutPrune)}.input()).Warnings).To(BeEmpty())
