@@ -174,7 +174,7 @@ func (s *scope) mark(host *metal3.BareMetalHost, hostname string) {
 		host.Annotations[fleet.AddressAnnotation] = s.addressOf(host, hostname)
 	}
 	if _, fromGit := fleet.SyncOf(s.set); fromGit {
-		host.Annotations[guardedAnnotation] = ""
+		host.Annotations[fleet.GuardedAnnotation] = ""
 	}
 	delete(host.Annotations, fleet.ReleasingAnnotation)
 }

@@ -15,10 +15,6 @@ import (
 // deleteHostAnnotation is an obsolete request to scale down, which must not outlive a claim.
 const deleteHostAnnotation = "baremetal.openstack.org/delete-host"
 
-// guardedAnnotation marks a host that a set from Git has held, for as long as the claim
-// lasts. The set's own labels cannot tell: `kubectl replace` drops them along with an entry.
-const guardedAnnotation = "metalsync.io/guarded"
-
 // reconcileReleases ends claims in two steps: release clears the image, and free
 // drops the claim once Metal3 has cleaned the machine.
 //
@@ -41,7 +37,7 @@ func (r *reconciler) release(ctx context.Context, s *scope) error {
 	}
 	_, err := forEach(due, func(c *claim) error {
 		step := teardown.ReleaseUnmanaged
-		if metav1.HasAnnotation(c.host.ObjectMeta, guardedAnnotation) {
+		if metav1.HasAnnotation(c.host.ObjectMeta, fleet.GuardedAnnotation) {
 			step = teardown.Release
 		}
 		err := teardown.Do(ctx, r.client, c.host, step)
@@ -81,7 +77,7 @@ func (s *scope) unclaim(host *metal3.BareMetalHost) {
 	delete(host.Labels, fleet.HostnameLabel(s.set.Name))
 	for _, annotation := range []string{
 		fleet.TokenAnnotation, fleet.ConsentAnnotation, fleet.ReleasingAnnotation, fleet.AddressAnnotation,
-		guardedAnnotation, deleteHostAnnotation,
+		fleet.GuardedAnnotation, deleteHostAnnotation,
 	} {
 		delete(host.Annotations, annotation)
 	}

@@ -139,7 +139,7 @@ var _ = Describe("Releasing", func() {
 			Eventually(current(set)).Should(report("approval is required to wipe h1 (a)"))
 			Expect(now(host("h1")).Spec.Image).NotTo(BeNil())
 
-			edit(now(host("h1")), "metadata: {annotations: {%s: null}}", guardedAnnotation)
+			edit(now(host("h1")), "metadata: {annotations: {%s: null}}", fleet.GuardedAnnotation)
 			Eventually(host("h1")).Should(beUnclaimed())
 		})
 

@@ -3,6 +3,7 @@ package gitsync
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/gitsync"
@@ -63,7 +64,8 @@ func classify(err error) *fault {
 	f := &fault{reason: v1alpha1.ApplyFailedReason, message: err.Error()}
 	refusal, refused := errors.AsType[*render.Error](err)
 	if refused {
-		f.message = describe(refusal.Problems)
+		// Keeps whatever was said around the problems.
+		f.message = strings.Replace(f.message, refusal.Error(), describe(refusal.Problems), 1)
 	}
 	switch {
 	case is[*applyError](err):

@@ -49,8 +49,10 @@ func (s *scope) loadTip(ctx context.Context) error {
 	path := syncs.Path(s.sync)
 	for _, known := range []*revision{s.tip, s.accepted} {
 		if known.is(commit.Revision, path) {
+			// The clone may have been replaced since, for damage or for size.
+			_ = known.commit.Close()
+			known.commit = commit
 			s.hold(known, s.accepted)
-			_ = commit.Close()
 			return s.recallAccepted(ctx)
 		}
 	}
@@ -93,6 +95,9 @@ func (s *scope) load(ctx context.Context, commit *gitsync.Commit, name, path str
 	loaded, err := s.loader.Load(ctx, commit.Tree(), path)
 	if err != nil {
 		_ = commit.Close()
+		if !is[*render.Error](err) {
+			err = &fetchError{err}
+		}
 		return nil, err
 	}
 	return &revision{Revision: loaded, commit: commit, name: name, path: path}, nil

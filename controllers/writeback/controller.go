@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
@@ -62,19 +63,34 @@ type memory struct {
 // Setup adds the controller to a manager.
 func Setup(mgr ctrl.Manager, env *syncs.Env) error {
 	r := &reconciler{client: mgr.GetClient(), env: env, memories: map[types.NamespacedName]*memory{}}
-	hosts := env.EnqueueConcerned(batch)
-	enqueue := hosts.DeleteFunc
-	hosts.DeleteFunc = func(ctx context.Context, e event.DeleteEvent, queue kube.Queue) {
-		r.observeDeletion(ctx, e)
-		enqueue(ctx, e, queue)
-	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("writeback").
 		For(&v1alpha1.GitSync{}).
-		WatchesRawSource(kube.OnceServed(mgr, &metal3.BareMetalHost{}, hosts)).
+		WatchesRawSource(kube.OnceServed(mgr, &metal3.BareMetalHost{}, r.hostEvents())).
 		WatchesRawSource(kube.OnceServed(mgr, &baremetal.OpenStackBaremetalSet{}, env.EnqueueConcerned(batch))).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		Complete(r)
+}
+
+// hostEvents feeds the ledger, and then wakes the host's syncs.
+func (r *reconciler) hostEvents() handler.Funcs {
+	enqueue, ledger := r.env.EnqueueConcerned(batch), &r.env.Ledger
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, queue kube.Queue) {
+			ledger.Returned(e.Object.(*metal3.BareMetalHost))
+			ledger.Observe(e.Object.(*metal3.BareMetalHost), false)
+			enqueue.CreateFunc(ctx, e, queue)
+		},
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, queue kube.Queue) {
+			ledger.Observe(e.ObjectNew.(*metal3.BareMetalHost), false)
+			enqueue.UpdateFunc(ctx, e, queue)
+		},
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, queue kube.Queue) {
+			ledger.Observe(e.Object.(*metal3.BareMetalHost), true)
+			r.observeDeletion(ctx, e)
+			enqueue.DeleteFunc(ctx, e, queue)
+		},
+	}
 }
 
 func (r *reconciler) observeDeletion(ctx context.Context, e event.DeleteEvent) {
@@ -103,15 +119,10 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	m.lastPass = time.Now()
 
-	all, err := fleet.Read(ctx, r.env.Cache)
+	snapshot, err := r.snapshot(ctx, gitSync, m)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	r.mu.Lock()
-	snapshot := inventory.Snapshot{Status: statusOf(gitSync, r.env.ClusterID), All: all, Deleted: maps.Clone(m.deleted)}
-	r.mu.Unlock()
-	snapshot.Own = all.Of(req.NamespacedName)
-
 	patcher := patch.NewSerialPatcher(gitSync, r.client)
 	if r.writeBack(ctx, gitSync, m, snapshot) {
 		r.mu.Lock()
@@ -130,12 +141,32 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	return ctrl.Result{RequeueAfter: max(time.Until(m.nextPush), batch)}, nil
 }
 
+func (r *reconciler) snapshot(ctx context.Context, gitSync *v1alpha1.GitSync, m *memory) (s inventory.Snapshot, err error) {
+	// Deletions are taken first, so that the fleet read next has none of those hosts.
+	r.mu.Lock()
+	s.Deleted = maps.Clone(m.deleted)
+	r.mu.Unlock()
+	if s.All, err = fleet.Read(ctx, r.env.Cache); err != nil {
+		return s, err
+	}
+	var all v1alpha1.GitSyncList
+	if err := r.client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return s, err
+	}
+	s.Status, s.Own, s.Syncs = statusOf(gitSync, r.env.ClusterID), s.All.Of(fleet.KeyOf(gitSync)), map[types.NamespacedName]bool{}
+	for i := range all.Items {
+		s.Syncs[fleet.KeyOf(&all.Items[i])] = true
+	}
+	return s, nil
+}
+
 // remember returns a sync's memory, or drops it if the sync no longer exists.
 func (r *reconciler) remember(key types.NamespacedName, exists bool) *memory {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !exists {
 		delete(r.memories, key)
+		r.env.Ledger.Recorded(key, nil, nil)
 	} else if r.memories[key] == nil {
 		r.memories[key] = &memory{writer: inventory.Writer{Sync: key}, deleted: map[types.NamespacedName]*metal3.BareMetalHost{}}
 	}

@@ -123,8 +123,7 @@ func (ch *Changes) resolve(ctx context.Context) error {
 				return err
 			}
 			if scopes[gvk] = s; !s.served {
-				problems = append(problems, o.Problem(fmt.Sprintf("the cluster serves no kind %s in %s", gvk.Kind, gvk.GroupVersion()),
-					"correct apiVersion and kind, or install the kind's CRD"))
+				problems = append(problems, o.Problem(fmt.Sprintf("the cluster serves no kind %s in %s", gvk.Kind, gvk.GroupVersion()), unservedRemedy(gvk)))
 			}
 		}
 		if !s.served {
@@ -166,6 +165,13 @@ func (ch *Changes) scope(ctx context.Context, gvk schema.GroupVersionKind) (serv
 		}
 	}
 	return false, false, nil
+}
+
+func unservedRemedy(gvk schema.GroupVersionKind) string {
+	if gvk.GroupKind() == manifest.HostKind {
+		return "install Metal3, or run `metalsync sim`"
+	}
+	return "correct apiVersion and kind, or install the kind's CRD"
 }
 
 func definedKind(crd *manifest.Object) schema.GroupKind {

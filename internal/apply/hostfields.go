@@ -16,7 +16,10 @@ var claimFields = []string{"online", "image", "customDeploy", "userData", "metaD
 // the manifest's requests and declared fields.
 func prepareHost(fields map[string]any) {
 	annotations, _, _ := unstructured.NestedStringMap(fields, "metadata", "annotations")
-	for _, mark := range []string{fleet.TokenAnnotation, fleet.ConsentAnnotation, fleet.RetiringAnnotation, fleet.ReleasingAnnotation} {
+	for _, mark := range []string{
+		fleet.TokenAnnotation, fleet.ConsentAnnotation, fleet.RetiringAnnotation, fleet.ReleasingAnnotation,
+		fleet.GuardedAnnotation, fleet.AddressAnnotation,
+	} {
 		setAnnotation(fields, mark, "")
 	}
 	var requests []string

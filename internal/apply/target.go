@@ -35,10 +35,11 @@ func newTarget(o *manifest.Object, namespaced bool, sync types.NamespacedName) *
 		t.id.Namespace = "default"
 	}
 
-	// Files saved from `kubectl get` hold much that only a server may write.
+	// Files saved from `kubectl get` hold much that only a server may write. An owner
+	// reference among it would have the object collected, and a namespace takes its hosts with it.
 	source := unstructured.Unstructured{Object: o.Fields()}
 	metadata := map[string]any{}
-	for _, name := range []string{"labels", "annotations", "finalizers", "ownerReferences"} {
+	for _, name := range []string{"labels", "annotations", "finalizers"} {
 		if field, _, _ := unstructured.NestedFieldNoCopy(source.Object, "metadata", name); field != nil {
 			metadata[name] = field
 		}

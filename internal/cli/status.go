@@ -45,7 +45,7 @@ func newStatusCommand() *cobra.Command {
 				return writeIndentedJSON(cmd.OutOrStdout(), summaries)
 			}
 			if len(summaries) == 0 {
-				fmt.Fprintln(cmd.ErrOrStderr(), "There is no GitSync. Create one, or pass --url to `metalsync run`.")
+				fmt.Fprintln(cmd.ErrOrStderr(), "No GitSync matches. Create one, or pass --url to `metalsync run`.")
 			}
 			for _, summary := range summaries {
 				summary.write(cmd.OutOrStdout())

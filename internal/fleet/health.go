@@ -32,7 +32,9 @@ func Assess(f Fleet) Health {
 	health := Health{States: map[string]int{}}
 	for key, host := range f.Hosts {
 		health.States[State(host)]++
-		switch {
+		switch _, claimed := ClaimOf(host); {
+		case claimed && InUse(host) && !host.Spec.Online:
+			health.Failing = append(health.Failing, fmt.Sprintf("host %s: a set holds it, and something has set online to false", key))
 		case host.Status.ErrorType != "":
 			health.Failing = append(health.Failing,
 				fmt.Sprintf("host %s: %s: %s%s", key, host.Status.ErrorType, host.Status.ErrorMessage, deletionNote(host)))

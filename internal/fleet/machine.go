@@ -24,6 +24,12 @@ func Identities(spec *metal3.BareMetalHostSpec) []string {
 	return ids
 }
 
+// SameMachine reports whether two specs share a boot MAC or a BMC address.
+func SameMachine(a, b *metal3.BareMetalHostSpec) bool {
+	ids := Identities(b)
+	return slices.ContainsFunc(Identities(a), func(id string) bool { return slices.Contains(ids, id) })
+}
+
 // NormalMAC spells a MAC address in lower case with colons.
 func NormalMAC(mac string) string {
 	if parsed, err := net.ParseMAC(mac); err == nil {

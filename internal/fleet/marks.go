@@ -33,6 +33,9 @@ const (
 	// ReleasingAnnotation marks a claimed host whose image was cleared. The claim
 	// stays until Metal3 has finished, so that its address is not reused early.
 	ReleasingAnnotation = "metalsync.io/releasing"
+	// GuardedAnnotation marks a host that a set from Git has held, for as long as the claim
+	// lasts. The set's own labels cannot tell: `kubectl replace` drops them along with an entry.
+	GuardedAnnotation = "metalsync.io/guarded"
 	// AddressAnnotation holds the entry's ctlPlaneIP as written at the claim.
 	AddressAnnotation = "metalsync.io/address"
 )

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -22,6 +23,11 @@ func (w *Writer) editDeparted(tip Branch, s Snapshot, edit *Edit) ([]*Host, erro
 	if err != nil {
 		return nil, err
 	}
+	inherited, err := w.inherit(tip, s, edit)
+	if err != nil {
+		return nil, err
+	}
+	records = append(inherited, records...)
 	kept := map[string]*Host{}
 	live := sync.OnceValue(func() fleet.Machines { return fleet.ByMachine(maps.Values(s.All.Hosts)) })
 	for _, record := range records {
@@ -47,6 +53,46 @@ func (w *Writer) editDeparted(tip Branch, s Snapshot, edit *Edit) ([]*Host, erro
 		departed = append(departed, kept[name])
 	}
 	return departed, nil
+}
+
+// inherit returns the records that would otherwise be lost: those last written, if
+// the folder has gone, and those of a deleted sync whose path this one has taken over.
+func (w *Writer) inherit(tip Branch, s Snapshot, edit *Edit) ([]*Host, error) {
+	var records []*Host
+	if len(w.stored) == 0 {
+		records = slices.Clone(w.departed)
+	}
+	statuses, _ := Statuses(tip) // Another sync's damaged file must not stop this one.
+	for other, status := range statuses {
+		if other == w.Sync || s.Syncs[other] || status.ClusterID != s.Status.ClusterID || status.Path != s.Status.Path {
+			continue
+		}
+		names, err := list(tip, other, hostsDir, tombstonesDir)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			record, err := decode[Host](tip, name)
+			if err != nil {
+				return nil, err
+			}
+			record.Fate = cmp.Or(record.Fate, record.unobservedFate())
+			records = append(records, record)
+		}
+		edit.Remove = append(edit.Remove, other.String())
+	}
+	return records, nil
+}
+
+// Absent returns the installed machines without a host that the last edit recorded.
+func (w *Writer) Absent() []*metal3.BareMetalHost {
+	var absent []*metal3.BareMetalHost
+	for _, record := range w.departed {
+		if record.Fate != Retired {
+			absent = append(absent, record.Object())
+		}
+	}
+	return absent
 }
 
 // departedRecords returns the tombstones, then the records of hosts that have
@@ -77,7 +123,7 @@ func (w *Writer) departedRecords(tip Branch, s Snapshot) ([]*Host, error) {
 	}
 	for _, host := range s.Deleted {
 		record := RecordHost(host)
-		if record.Fate = Retired; record.holdsInstallation() {
+		if record.Fate = Retired; fleet.HoldsInstallation(host) {
 			record.Fate = Forgotten
 		}
 		left = append(left, record)
@@ -86,11 +132,7 @@ func (w *Writer) departedRecords(tip Branch, s Snapshot) ([]*Host, error) {
 }
 
 func sameMachine(record *Host, host *metal3.BareMetalHost) bool {
-	if host == nil {
-		return false
-	}
-	was, is := fleet.Identities(&record.Spec), fleet.Identities(&host.Spec)
-	return len(was) == 0 || slices.ContainsFunc(was, func(id string) bool { return slices.Contains(is, id) })
+	return host != nil && (len(fleet.Identities(&record.Spec)) == 0 || fleet.SameMachine(&record.Spec, &host.Spec))
 }
 
 // departedPath leaves a missing host's record in place while its name is free. A

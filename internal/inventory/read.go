@@ -94,7 +94,7 @@ func Absent(branch fs.FS, live fleet.Fleet) ([]*metal3.BareMetalHost, error) {
 // unobservedFate judges a host that is gone by its last record alone.
 func (r *Host) unobservedFate() Fate {
 	switch {
-	case !r.holdsInstallation() || r.beingWiped():
+	case !fleet.HoldsInstallation(r.Object()) || r.beingWiped():
 		return Retired
 	case r.Deleting || fleet.Consented(r.Object(), fleet.Forget):
 		return Forgotten

@@ -144,11 +144,6 @@ func (r *Host) Object() *metal3.BareMetalHost {
 	return h
 }
 
-// holdsInstallation reports whether the disks were intact when the record was made.
-func (r *Host) holdsInstallation() bool {
-	return fleet.Installed(r.Object()) || r.Image != nil || r.CustomDeploy != nil
-}
-
 // beingWiped reports whether Metal3 had been told to erase the machine.
 func (r *Host) beingWiped() bool {
 	h := r.Object()

@@ -53,6 +53,8 @@ type Snapshot struct {
 	Status Status
 	// Own is the sync's part of the fleet, and All the whole cluster's.
 	Own, All fleet.Fleet
+	// Syncs has the GitSyncs that exist.
+	Syncs map[types.NamespacedName]bool
 	// Deleted holds the last state of hosts whose deletion was observed.
 	Deleted map[types.NamespacedName]*metal3.BareMetalHost
 }
@@ -70,6 +72,8 @@ type Writer struct {
 
 	wanted map[string]file // by path; version is the object's
 	stored map[string]file // by path; version is the blob's
+	// departed has the records without a host that the last edit kept.
+	departed []*Host
 }
 
 type file struct {
@@ -131,6 +135,7 @@ func (w *Writer) Edit(tip Branch, s Snapshot) (Edit, error) {
 	if err != nil {
 		return Edit{}, err
 	}
+	w.departed = departed
 	name, readme := path.Join(w.Sync.String(), readmeFile), renderReadme(w.Sync, s, departed)
 	if old, _ := fs.ReadFile(tip, name); !bytes.Equal(old, readme) {
 		edit.Write[name] = readme

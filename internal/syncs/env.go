@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"github.com/fluxcd/pkg/apis/meta"
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,6 +31,8 @@ type Env struct {
 	API      client.Reader
 	Git      *gitsync.Cache
 	Renderer *render.Renderer
+	// Ledger is fed by write-back.
+	Ledger fleet.Ledger
 	// ClusterID identifies this cluster on status branches.
 	ClusterID string
 	// AllowLocal permits repositories on this machine's disk.
@@ -97,20 +100,25 @@ func (e *Env) PlanInput(ctx context.Context, s *v1alpha1.GitSync, revision *sour
 	if in.Fleet, err = fleet.Read(ctx, e.Cache); err != nil {
 		return in, err
 	}
-	if s.Spec.WriteBack.Disabled || !plan.NeedsAbsent(in.Want, in.Fleet) {
-		return in, nil
+	var recorded []*metal3.BareMetalHost
+	if !s.Spec.WriteBack.Disabled && plan.NeedsAbsent(in.Want, in.Fleet) {
+		recorded, err = e.recordedAbsent(ctx, s, in.Fleet)
 	}
+	in.Fleet.Absent = e.Ledger.Absent(in.Fleet, recorded)
+	return in, err
+}
+
+func (e *Env) recordedAbsent(ctx context.Context, s *v1alpha1.GitSync, live fleet.Fleet) ([]*metal3.BareMetalHost, error) {
 	branch, err := e.Fetch(ctx, s, gitsync.Ref{Branch: StatusBranch(s)})
 	if errors.Is(err, gitsync.ErrRefNotFound) {
-		return in, nil
+		return nil, nil
 	}
 	if err != nil {
-		return in, fmt.Errorf("reading the status branch before creating hosts: %w", err)
+		return nil, fmt.Errorf("reading the status branch before creating hosts: %w", err)
 	}
 	defer branch.Close()
-	if err := inventory.CheckOwner(branch.Tree(), in.Sync, e.ClusterID); err != nil {
-		return in, err
+	if err := inventory.CheckOwner(branch.Tree(), fleet.KeyOf(s), e.ClusterID); err != nil {
+		return nil, err
 	}
-	in.Fleet.Absent, err = inventory.Absent(branch.Tree(), in.Fleet)
-	return in, err
+	return inventory.Absent(branch.Tree(), live)
 }

@@ -125,6 +125,17 @@ var _ = Describe("Applying", func() {
 		Expect(s.gone(&corev1.ConfigMap{}, "copy")()).To(BeFalse())
 	})
 
+	It("does not apply owner references, which would have a namespace collected", func() {
+		s := newSite()
+		owner := "{ownerReferences: [{apiVersion: v1, kind: Namespace, name: gone, uid: 11111111-1111-1111-1111-111111111111}], name"
+		s.tip = s.Push(rig.Files{"fleet/base.yaml": strings.Replace(rig.Base(s.ns), "{name", owner, 1)})
+		s.start()
+		s.expectApplied()
+		namespace := namespaceObject()
+		Expect(env.Client.Get(ctx, keyOf("", s.ns), namespace)).To(Succeed())
+		Expect(namespace.OwnerReferences).To(BeEmpty())
+	})
+
 	It("does nothing while suspended, and prunes nothing with prune off", func() {
 		s := startWith((*site).twoConfigMaps)
 		s.patchSync(`{"spec":{"suspend":true,"prune":false}}`)

@@ -86,6 +86,50 @@ var _ = Describe("Write-back", func() {
 		Expect(s.machine("h1")()).To(untouched)
 	})
 
+	It("does not take a machine for blank while the branch refuses pushes", func() {
+		s := newSite()
+		s.tip = s.Push(oneHost(s))
+		s.RefusePushes(true)
+		s.start()
+		host := s.expectState("h1", metal3.StateProvisioned)
+		mergePatch(host, `{"metadata":{"annotations":{"baremetalhost.metal3.io/detached":""}}}`)
+		Eventually(s.liveHost("h1")).Should(Satisfy(fleet.Detached))
+		Expect(env.Client.Delete(ctx, host)).To(Succeed())
+		s.expectNotReady(v1alpha1.ApprovalRequiredReason, "recorded as installed")
+		Expect(s.machine("h1")()).To(untouched)
+	})
+
+	It("keeps its tombstones when the branch is deleted, and when the sync is renamed", func() {
+		s := startRecorded()
+		s.push(nil, "fleet/h1.yaml")
+		s.push(s.consent(fleet.Forget))
+		Eventually(s.recorded("README.md")).Should(ContainSubstring("h1: forgotten"))
+
+		s.Git("push", "origin", ":"+syncs.DefaultStatusBranch)
+		s.push(oneHost(s))
+		s.expectNotReady(v1alpha1.ApprovalRequiredReason, "recorded as installed")
+		Eventually(s.recorded("README.md")).Should(ContainSubstring("h1: forgotten"))
+
+		Expect(env.Client.Delete(ctx, s.get())).To(Succeed())
+		restartControllers()
+		renamed := s.sibling("renamed", "fleet")
+		renamed.expectNotReady(v1alpha1.ApprovalRequiredReason, "recorded as installed")
+		Eventually(renamed.recorded("README.md")).Should(ContainSubstring("h1: forgotten"))
+		Expect(s.recorded("status.yaml")()).To(BeEmpty())
+		Expect(s.machine("h1")()).To(untouched)
+
+		By("registering it afresh only with consent")
+		renamed.push(renamed.consent())
+		Eventually(s.machine("h1")).Should(HaveField("Installs", 2))
+		Eventually(renamed.recorded("README.md")).ShouldNot(ContainSubstring("forgotten"))
+	})
+
+	It("reports a set's host that has been switched off", func() {
+		s := startFleet()
+		mergePatch(s.expectState("h1", metal3.StateProvisioned), `{"spec":{"online":false}}`)
+		Eventually(s.condition(v1alpha1.HealthyCondition)).Should(HaveField("Message", ContainSubstring("h1: a set holds it")))
+	})
+
 	It("creates a host again once it has seen it deleted and wiped", func() {
 		s := startRecorded()
 		Expect(env.Client.Delete(ctx, s.expectState("h1", metal3.StateProvisioned))).To(Succeed())
