@@ -31,7 +31,7 @@ func (j *judge) uncleaned() []Note {
 		}
 		disabled := host.Spec.AutomatedCleaningMode == metal3.CleaningModeDisabled
 		if set := j.Want.Get(manifest.SetKind, step.Claim.Set); set != nil && set.Set != nil {
-			disabled = disabled || string(set.Set.Spec.AutomatedCleaningMode) == string(metal3.CleaningModeDisabled)
+			disabled = disabled || set.Set.Spec.AutomatedCleaningMode == string(metal3.CleaningModeDisabled)
 		}
 		if disabled {
 			notes = append(notes, Note{Subject: step.Machine, File: step.File, Line: step.Line,
