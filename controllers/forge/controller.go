@@ -43,8 +43,9 @@ const workers = 2
 
 type reconciler struct {
 	client client.Client
-	// env has a renderer of its own, for pull requests.
-	env *syncs.Env
+	env    *syncs.Env
+	// renderer serves in place of env's, so that pull requests never delay a sync.
+	renderer *render.Renderer
 	// debounce is how long changes to the fleet gather before plans are made again.
 	debounce time.Duration
 
@@ -58,9 +59,8 @@ func Setup(mgr ctrl.Manager, env *syncs.Env) error {
 }
 
 func setup(mgr ctrl.Manager, env *syncs.Env, debounce time.Duration) error {
-	own := *env
-	own.Renderer = render.New(render.Options{Workers: workers, Timeout: planTimeout / 2})
-	r := &reconciler{client: mgr.GetClient(), env: &own, debounce: debounce, links: map[types.NamespacedName]*link{}}
+	renderer := render.New(render.Options{Workers: workers, Timeout: planTimeout / 2})
+	r := &reconciler{client: mgr.GetClient(), env: env, renderer: renderer, debounce: debounce, links: map[types.NamespacedName]*link{}}
 	options := controller.Options{MaxConcurrentReconciles: workers}
 
 	pulls := ctrl.NewControllerManagedBy(mgr).Named("forge-pulls").WithOptions(options).
@@ -82,7 +82,7 @@ func setup(mgr ctrl.Manager, env *syncs.Env, debounce time.Duration) error {
 		commits.Complete(r.reconcile(commitsJob, markCommits)),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 			<-ctx.Done()
-			return own.Renderer.Close()
+			return renderer.Close()
 		})))
 }
 
@@ -139,7 +139,7 @@ func (r *reconciler) reconcile(job job, run pass) reconcile.Func {
 			return ctrl.Result{}, r.removeCondition(ctx, s)
 		}
 		var more bool
-		c, err := l.connect(ctx, r.env, s)
+		c, err := l.connect(ctx, r.env, r.renderer, s)
 		if err == nil {
 			more, err = run(ctx, s, c)
 		}

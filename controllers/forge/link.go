@@ -13,6 +13,7 @@ import (
 	"github.com/metalsync/metalsync/internal/forge"
 	"github.com/metalsync/metalsync/internal/source"
 	"github.com/metalsync/metalsync/internal/syncs"
+	"github.com/metalsync/metalsync/render"
 )
 
 // link is what the two controllers share for one sync.
@@ -47,7 +48,7 @@ func requestOf(s *v1alpha1.GitSync) request {
 }
 
 // connect keeps the client while its settings last, and with it any wait for a rate limit.
-func (l *link) connect(ctx context.Context, env *syncs.Env, s *v1alpha1.GitSync) (*connection, error) {
+func (l *link) connect(ctx context.Context, env *syncs.Env, renderer *render.Renderer, s *v1alpha1.GitSync) (*connection, error) {
 	spec := s.Spec.Forge
 	remote, err := env.Remote(ctx, s, &spec.SecretRef)
 	if err != nil {
@@ -65,9 +66,9 @@ func (l *link) connect(ctx context.Context, env *syncs.Env, s *v1alpha1.GitSync)
 		if err != nil {
 			return nil, err
 		}
-		l.connection = &connection{forge: client, loader: source.NewLoader(env.Renderer)}
+		l.connection = &connection{forge: client, loader: source.NewLoader(renderer)}
 	case requestOf(s) != l.request:
-		l.connection = &connection{forge: l.connection.forge, loader: source.NewLoader(env.Renderer)}
+		l.connection = &connection{forge: l.connection.forge, loader: source.NewLoader(renderer)}
 	}
 	l.config, l.request = config, requestOf(s)
 	return l.connection, nil

@@ -29,22 +29,23 @@ const planTimeout = 5 * time.Minute
 
 // planner judges pull requests during one pass over a sync.
 type planner struct {
-	env    *syncs.Env
-	sync   *v1alpha1.GitSync
-	remote gitsync.Remote
-	loader *source.Loader
-	basis  basis
-	view   view
+	env      *syncs.Env
+	sync     *v1alpha1.GitSync
+	remote   gitsync.Remote
+	renderer *render.Renderer
+	loader   *source.Loader
+	basis    basis
+	view     view
 	// base is the accepted revision, once a plan has needed it.
 	base *manifest.Manifests
 }
 
-func newPlanner(ctx context.Context, env *syncs.Env, s *v1alpha1.GitSync, c *connection) (*planner, error) {
+func newPlanner(ctx context.Context, env *syncs.Env, renderer *render.Renderer, s *v1alpha1.GitSync, c *connection) (*planner, error) {
 	remote, err := env.Remote(ctx, s, s.Spec.SecretRef)
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{env: env, sync: s, remote: remote, loader: c.loader, view: view{s, c.forge.CommentLimit()}}
+	p := &planner{env: env, renderer: renderer, sync: s, remote: remote, loader: c.loader, view: view{s, c.forge.CommentLimit()}}
 	p.basis, err = readBasis(ctx, env, s, remote)
 	return p, err
 }
@@ -118,8 +119,12 @@ func (p *planner) input(ctx context.Context, tree *gitsync.Tree, revision *sourc
 	if in.Base, err = p.accepted(ctx); err != nil {
 		return in, fmt.Errorf("reading the accepted revision: %w", err)
 	}
-	if removes(in) {
-		in.Elsewhere, err = p.env.Elsewhere(ctx, p.sync, tree)
+	if !removes(in) {
+		return in, nil
+	}
+	siblings, err := p.env.SiblingPaths(ctx, p.sync)
+	if err == nil {
+		in.Elsewhere, err = source.Elsewhere(ctx, p.renderer, tree, siblings)
 	}
 	return in, err
 }

@@ -49,7 +49,7 @@ func (r *reconciler) reviewPulls(ctx context.Context, s *v1alpha1.GitSync, c *co
 	if len(reviews) == 0 {
 		return false, nil
 	}
-	p, err := newPlanner(ctx, r.env, s, c)
+	p, err := newPlanner(ctx, r.env, r.renderer, s, c)
 	if err != nil {
 		return false, err
 	}
