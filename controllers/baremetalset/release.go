@@ -45,6 +45,9 @@ func (r *reconciler) release(ctx context.Context, s *scope) error {
 		case errors.Is(err, teardown.ErrNoConsent):
 			s.notes.add(needsApproval, c.String())
 			return nil
+		case errors.Is(err, teardown.ErrFrozen):
+			s.notes.add(hostFrozen, c.String())
+			return nil
 		case err == nil:
 			c.role = releasing
 		}

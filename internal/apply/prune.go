@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -56,6 +57,10 @@ func (p *pass) pruneHost(ctx context.Context, id manifest.ID) error {
 	host := p.Fleet.Hosts[id.NamespacedName]
 	if host == nil || !fleet.Retiring(host) {
 		p.note(&p.Leaving, "%s is about to be deleted", id)
+		return nil
+	}
+	if fleet.Paused(host) {
+		p.note(&p.Leaving, "%s is paused, and goes once its annotation %s is removed", id, metal3.PausedAnnotation)
 		return nil
 	}
 	// The set must see the release finish, or it would take the host for lost.

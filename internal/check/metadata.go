@@ -76,8 +76,8 @@ func ownedByAnother(s *subject) []fault {
 	at := fieldPath{"metadata", "ownerReferences"}
 	value, _ := valueAt(s.fields, at)
 	owners, _ := value.([]any)
-	return when(len(owners) > 0, refuse(ruleOwnerReference, at,
-		"would make Kubernetes delete it, and wipe its disks, whenever that owner is missing", "remove it"))
+	return when(len(owners) > 0, warn(ruleOwnerReference, at,
+		"is not applied: Kubernetes would delete the object whenever that owner is missing", "remove it"))
 }
 
 // tooLarge leaves out sets and data, which have tighter limits of their own.

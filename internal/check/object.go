@@ -64,7 +64,7 @@ func judge(s *subject) *verdict {
 		}
 		faults = append(faults, own...)
 	}
-	for _, f := range firstPerField(faults) {
+	for _, f := range firstPerField(append(faults, ownedByAnother(s)...)) {
 		v.findings = append(v.findings, s.finding(f))
 	}
 	return v
@@ -76,11 +76,11 @@ func (v *verdict) judgeKind(s *subject) (faults []fault, err error) {
 	case manifest.HostKind:
 		host, err := decoded(s, s.Host)
 		v.uses, v.needs = hostUses(s, host), hostNeeds(s, host)
-		return slices.Concat(ownedByAnother(s), secretInOtherNamespace(s, host), hostFaults(host)), err
+		return slices.Concat(secretInOtherNamespace(s, host), hostFaults(host)), err
 	case manifest.SetKind:
 		set, err := decoded(s, s.Set)
 		v.uses, v.needs = setUses(s, set), setNeeds(s, set)
-		return slices.Concat(ownedByAnother(s), invalidSet(s, set), gatewayOutsideSubnet(set), ignoredSetField(set)), err
+		return slices.Concat(invalidSet(s, set), gatewayOutsideSubnet(set), ignoredSetField(set)), err
 	case manifest.ServerKind:
 		return serverFaults(s)
 	case manifest.SyncKind:

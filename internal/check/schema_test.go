@@ -109,7 +109,7 @@ func TestMetadata(t *testing.T) {
 		"an exported object": rawHost("h", "  creationTimestamp: null", "  generation: 2", `  resourceVersion: "7" # error metadata`,
 			"  uid: a # error metadata", "status: # warning ignored-field: empty machine", "  poweredOn: true"),
 		"an empty status": rawHost("h", "status: {}"),
-		"an owner":        rawHost("h", "  ownerReferences: # error owner-reference", "  - {apiVersion: v1, kind: Node, name: a, uid: a}"),
+		"an owner":        rawHost("h", "  ownerReferences: # warning owner-reference", "  - {apiVersion: v1, kind: Node, name: a, uid: a}"),
 		"a large object": object("metal3.io/v1alpha1 # error too-large", "BareMetalHost", "h",
 			"spec: {online: true, description: "+strings.Repeat("a", maxObjectSize)+"}"),
 	})

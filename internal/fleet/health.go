@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/metalsync/metalsync/api/condition"
+	"github.com/metalsync/metalsync/internal/redact"
 )
 
 // Health is how a fleet is doing, judged by hosts' states and errors and by sets' readiness.
@@ -27,6 +28,11 @@ func State(h *metal3.BareMetalHost) string {
 	return cmp.Or(string(h.Status.Provisioning.State), "new")
 }
 
+// ErrorMessage returns Metal3's error text, which may quote the BMC address, without credentials.
+func ErrorMessage(h *metal3.BareMetalHost) string {
+	return redact.URLs(strings.ReplaceAll(h.Status.ErrorMessage, h.Spec.BMC.Address, redact.Address(h.Spec.BMC.Address)))
+}
+
 // Assess returns the health of a fleet.
 func Assess(f Fleet) Health {
 	health := Health{States: map[string]int{}}
@@ -37,7 +43,7 @@ func Assess(f Fleet) Health {
 			health.Failing = append(health.Failing, fmt.Sprintf("host %s: a set holds it, and something has set online to false", key))
 		case host.Status.ErrorType != "":
 			health.Failing = append(health.Failing,
-				fmt.Sprintf("host %s: %s: %s%s", key, host.Status.ErrorType, host.Status.ErrorMessage, deletionNote(host)))
+				fmt.Sprintf("host %s: %s: %s%s", key, host.Status.ErrorType, ErrorMessage(host), deletionNote(host)))
 		case host.DeletionTimestamp != nil || !settled(host):
 			health.Busy = append(health.Busy, fmt.Sprintf("host %s: %s%s", key, State(host), deletionNote(host)))
 		}
@@ -82,6 +88,9 @@ func deletionNote(h *metal3.BareMetalHost) string {
 	if h.DeletionTimestamp == nil {
 		return ""
 	}
-	return fmt.Sprintf(" (being deleted since %s; if its BMC is gone for good, annotate it with %s='{\"force\":true}')",
-		h.DeletionTimestamp.UTC().Format(time.RFC3339), metal3.DetachedAnnotation)
+	remedy := "if its BMC is gone for good, annotate it with " + metal3.DetachedAnnotation + `='{"force":true}'`
+	if Paused(h) {
+		remedy = "it is paused, so remove its annotation " + metal3.PausedAnnotation
+	}
+	return fmt.Sprintf(" (being deleted since %s; %s)", h.DeletionTimestamp.UTC().Format(time.RFC3339), remedy)
 }

@@ -53,6 +53,11 @@ func Releasing(h *metal3.BareMetalHost) bool {
 	return metav1.HasAnnotation(h.ObjectMeta, ReleasingAnnotation) && !Deploys(&h.Spec)
 }
 
+// Paused reports whether Metal3 has been told to leave the host alone, deletion included.
+func Paused(h *metal3.BareMetalHost) bool {
+	return metav1.HasAnnotation(h.ObjectMeta, metal3.PausedAnnotation)
+}
+
 // Deploys reports whether a spec asks for something to be installed.
 func Deploys(spec *metal3.BareMetalHostSpec) bool {
 	return ImageURL(spec) != "" || DeployMethod(spec) != ""

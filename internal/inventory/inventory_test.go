@@ -49,9 +49,9 @@ func TestANewerFormatIsRefused(t *testing.T) {
 func TestRecordsHoldNoSecret(t *testing.T) {
 	host := installed("52:54:00:00:00:01")
 	host.Spec.Image = &metal3.Image{URL: "https://u:marker@h/i?sig=marker", Checksum: "https://h/sum?sig=marker"}
-	host.Spec.BMC.Address = "ipmi://admin:marker@192.0.2.1"
+	host.Spec.BMC.Address = "admin:marker@192.0.2.1"
 	host.Status.Provisioning.Image = *host.Spec.Image
-	host.Status.ErrorType, host.Status.ErrorMessage = metal3.ProvisioningError, "cannot get "+host.Spec.Image.URL
+	host.Status.ErrorType, host.Status.ErrorMessage = metal3.ProvisioningError, "cannot get "+host.Spec.Image.URL+" for "+host.Spec.BMC.Address
 	host.Annotations = map[string]string{"kubectl.kubernetes.io/last-applied-configuration": "marker", metal3.StatusAnnotation: "marker"}
 	b := newBranch(t)
 	b.write(host, nil)

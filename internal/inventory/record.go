@@ -109,9 +109,9 @@ func RecordHost(h *metal3.BareMetalHost) *Host {
 		Labels: h.Labels, Annotations: recordedAnnotations(h), Spec: h.Spec,
 	}
 	record.Spec.Image = withoutSecrets(h.Spec.Image)
-	record.Spec.BMC.Address = redact.URLs(h.Spec.BMC.Address)
+	record.Spec.BMC.Address = redact.Address(h.Spec.BMC.Address)
 	if status.ErrorType != "" {
-		record.Error = &HostError{Type: status.ErrorType, Message: redact.Message(status.ErrorMessage, maxMessage)}
+		record.Error = &HostError{Type: status.ErrorType, Message: redact.Message(fleet.ErrorMessage(h), maxMessage)}
 	}
 	if claim, ok := fleet.ClaimOf(h); ok {
 		record.Claim = &Claim{Set: claim.Set.String(), Hostname: claim.Hostname, Address: h.Annotations[fleet.AddressAnnotation]}

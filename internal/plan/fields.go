@@ -102,7 +102,7 @@ func (d *differ) add(path string, was, now any) {
 			return redact.Mask
 		}
 		if address, ok := value.(string); ok && path == "spec.bmc.address" {
-			value = bareUserInfo.ReplaceAllString(address, redact.Mask+"@")
+			value = redact.Address(address)
 		}
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)
@@ -112,9 +112,6 @@ func (d *differ) add(path string, was, now any) {
 	}
 	d.fields = append(d.fields, Field{Path: redact.URLs(path), Old: show(was), New: show(now)})
 }
-
-// bareUserInfo matches credentials in a BMC address with no scheme, which Metal3 reads as IPMI.
-var bareUserInfo = regexp.MustCompile(`^[^/]*@`)
 
 func withoutCredentials(value any) any {
 	switch value := value.(type) {

@@ -82,7 +82,7 @@ func (j *judge) withCredentials(record *metal3.BareMetalHost) *metal3.BareMetalH
 		}
 		for _, full := range []string{fleet.ImageURL(&o.Host.Spec), o.Host.Spec.BMC.Address} {
 			for _, url := range urls {
-				if *url == redact.URLs(full) {
+				if *url == redact.Address(full) {
 					*url = full
 				}
 			}

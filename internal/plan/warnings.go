@@ -2,7 +2,6 @@ package plan
 
 import (
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/metalsync/metalsync/internal/fleet"
@@ -45,20 +44,16 @@ func (j *judge) uncleaned() []Note {
 func (j *judge) dormant() []Note {
 	var notes []Note
 	for _, step := range j.Steps {
-		if host := j.Fleet.Hosts[step.Host]; step.hostLeaves && paused(host) && !fleet.Retiring(host) {
+		if host := j.Fleet.Hosts[step.Host]; step.hostLeaves && fleet.Paused(host) && !fleet.Retiring(host) {
 			notes = append(notes, Note{Subject: step.Machine, File: step.File, Line: step.Line,
 				Message: "it is paused, so its removal stalls; take off " + metal3.PausedAnnotation + " in an earlier commit"})
 		}
 	}
 	for key, host := range j.Fleet.Hosts {
-		if fleet.Releasing(host) && fleet.Installed(host) && (paused(host) || fleet.Detached(host)) {
+		if fleet.Releasing(host) && fleet.Installed(host) && (fleet.Paused(host) || fleet.Detached(host)) {
 			notes = append(notes, Note{Subject: key.String(),
 				Message: "its set has released it, so it is wiped as soon as it is unpaused or attached; putting its entry back does not stop that"})
 		}
 	}
 	return notes
-}
-
-func paused(host *metal3.BareMetalHost) bool {
-	return metav1.HasAnnotation(host.ObjectMeta, metal3.PausedAnnotation)
 }

@@ -11,8 +11,9 @@ import (
 const Mask = "***"
 
 var (
-	userInfo = regexp.MustCompile(`(://)[^/?#\s]+@`)
-	query    = regexp.MustCompile(`(://[^?\s"']+\?)[^\s"']+`)
+	userInfo     = regexp.MustCompile(`(://)[^/?#\s]+@`)
+	bareUserInfo = regexp.MustCompile(`^[^/]*@`)
+	query        = regexp.MustCompile(`(://[^?\s"']+\?)[^\s"']+`)
 )
 
 // URLs hides the credentials and the query of each URL in the text. A signed
@@ -22,6 +23,11 @@ func URLs(text string) string {
 		return text
 	}
 	return query.ReplaceAllString(userInfo.ReplaceAllString(text, "${1}"+Mask+"@"), "${1}"+Mask)
+}
+
+// Address is URLs for one address, which may lack a scheme: Metal3 reads a bare one as IPMI.
+func Address(address string) string {
+	return bareUserInfo.ReplaceAllString(URLs(address), Mask+"@")
 }
 
 // Message hides the secrets in URLs and cuts the text to at most limit bytes.

@@ -30,6 +30,12 @@ func TestMessageIsCutBetweenCharacters(t *testing.T) {
 	}
 }
 
+func TestAddress(t *testing.T) {
+	for text, want := range map[string]string{"admin:pw@192.0.2.1": "***@192.0.2.1", "ipmi://a:pw@h": "ipmi://***@h", "oci://h/os@sha256:00": "oci://h/os@sha256:00"} {
+		NewWithT(t).Expect(Address(text)).To(Equal(want))
+	}
+}
+
 func TestSample(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(Sample([]string{"a", "b"}, 2, ", ")).To(Equal("a, b"))

@@ -16,6 +16,10 @@ import (
 // ErrNoConsent means that the host is in use and was left as it is.
 var ErrNoConsent = errors.New("the machine is in use, and nobody has approved this")
 
+// ErrFrozen means that the host is paused or detached and was left as it is. A release
+// would lie dormant there, beyond the reach of a revert, and wipe the machine on waking.
+var ErrFrozen = errors.New("the host is paused or detached")
+
 // Step is a way to end a host's service.
 type Step int
 
@@ -40,6 +44,8 @@ func Do(ctx context.Context, c client.Writer, host *metal3.BareMetalHost, step S
 	case step == Release && fleet.InUse(host) && !fleet.Consented(host, fleet.Wipe),
 		step == Delete && fleet.InUse(host) && !fleet.Consented(host, fleet.RemovalAction(host)):
 		err = ErrNoConsent
+	case step == Release && (fleet.Paused(host) || metav1.HasAnnotation(host.ObjectMeta, metal3.DetachedAnnotation)):
+		err = ErrFrozen
 	case step == Delete:
 		err = remove(ctx, c, host)
 	default:
@@ -53,6 +59,8 @@ func Do(ctx context.Context, c client.Writer, host *metal3.BareMetalHost, step S
 
 func release(host *metal3.BareMetalHost) {
 	host.Spec.Image, host.Spec.CustomDeploy = nil, nil
+	// With cleaning disabled, a host left online would boot its old system once more.
+	host.Spec.Online = host.Spec.DisablePowerOff
 	metav1.SetMetaDataAnnotation(&host.ObjectMeta, fleet.ReleasingAnnotation, "")
 	host.Annotations[fleet.TokenAnnotation] = fleet.NewToken()
 	delete(host.Annotations, fleet.ConsentAnnotation)

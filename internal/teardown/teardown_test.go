@@ -62,7 +62,7 @@ func TestDo(t *testing.T) {
 		g := NewWithT(t)
 		host := provisioned(g, "wipe:now")
 		g.Expect(teardown.Do(ctx, c, host, teardown.Release)).To(Succeed())
-		g.Expect(stored(host)).To(And(HaveField("Spec.Image", BeNil()), WithTransform(fleet.Token, HavePrefix("t"))))
+		g.Expect(stored(host)).To(And(HaveField("Spec.Image", BeNil()), HaveField("Spec.Online", false), WithTransform(fleet.Token, HavePrefix("t"))))
 	})
 
 	t.Run("forgets only once the status shows the host detached", func(t *testing.T) {
