@@ -119,7 +119,12 @@ func serve(t T, cmd *exec.Cmd, url string) {
 	must(t, cmd.Start())
 	ended := make(chan struct{})
 	go func() { _ = cmd.Wait(); close(ended) }()
-	stop := func() { _ = cmd.Process.Kill(); <-ended }
+	// A clean stop waits for Gitea's git processes, which would write to the folder while it is removed.
+	stop := func() {
+		_ = cmd.Process.Signal(os.Interrupt)
+		defer time.AfterFunc(30*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
+		<-ended
+	}
 	t.Cleanup(stop)
 	client := &http.Client{Timeout: 5 * time.Second}
 	for deadline := time.After(2 * time.Minute); ; {

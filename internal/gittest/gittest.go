@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/metalsync/metalsync/internal/gitserver"
@@ -44,6 +45,9 @@ type Repo struct {
 	server  *http.Server
 	login   atomic.Pointer[login]
 	refuse  atomic.Bool
+	// serving is held by each request, and guards ended.
+	serving sync.RWMutex
+	ended   bool
 }
 
 type login struct{ username, password string }
@@ -61,7 +65,7 @@ func New(t T) *Repo {
 	r.backend, err = gitserver.Handler(filepath.Dir(r.Bare))
 	r.must(err)
 	r.Start()
-	t.Cleanup(r.Stop)
+	t.Cleanup(r.end)
 	r.URL = "http://" + r.addr + "/repo.git"
 	return r
 }
@@ -79,6 +83,14 @@ func (r *Repo) Start() {
 // Stop closes the port and every connection.
 func (r *Repo) Stop() { _ = r.server.Close() }
 
+// end waits for the requests in flight, whose git would write to the folder while it is removed.
+func (r *Repo) end() {
+	r.Stop()
+	r.serving.Lock()
+	defer r.serving.Unlock()
+	r.ended = true
+}
+
 // RequireAuth makes the server demand this basic authentication from now on.
 func (r *Repo) RequireAuth(username, password string) { r.login.Store(&login{username, password}) }
 
@@ -87,8 +99,12 @@ func (r *Repo) RefusePushes(refuse bool) { r.refuse.Store(refuse) }
 
 // ServeHTTP lets a test put the repository behind a server of its own, at /repo.git.
 func (r *Repo) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	r.serving.RLock()
+	defer r.serving.RUnlock()
 	username, password, _ := req.BasicAuth()
 	switch want := r.login.Load(); {
+	case r.ended:
+		http.Error(w, "the test has ended", http.StatusGone)
 	case want != nil && *want != (login{username, password}):
 		w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
 		http.Error(w, "wrong credentials", http.StatusUnauthorized)
