@@ -87,9 +87,10 @@ var _ = Describe("a server inside the process", func() {
 	It("pulls again when its file is damaged", func() {
 		s := create("a")
 		await(s, ready())
+		url := s.Status.LocalImageURL // The status has none during the new pull.
 		Expect(os.WriteFile(must(kept())[0], []byte("damage!"), 0o644)).To(Succeed())
 		change(s, func() { s.Labels = map[string]string{"look": "now"} })
-		Eventually(download).WithArguments(s.Status.LocalImageURL).Should(Equal("a disk"))
+		Eventually(download).WithArguments(url).Should(Equal("a disk"))
 	})
 
 	It("names a failed pull and heals, while a hung one holds up nothing", func() {
