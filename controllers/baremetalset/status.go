@@ -9,7 +9,6 @@ import (
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
@@ -112,7 +111,7 @@ func (r *reconciler) noteHosts(s *scope) {
 }
 
 func frozen(host *metal3.BareMetalHost) bool {
-	return metav1.HasAnnotation(host.ObjectMeta, metal3.PausedAnnotation) || host.Status.OperationalStatus == metal3.OperationalStatusDetached
+	return fleet.Paused(host) || fleet.Detached(host)
 }
 
 func installed(host *metal3.BareMetalHost) bool {

@@ -59,18 +59,8 @@ var _ = BeforeSuite(func() {
 	DeferCleanup(func() { stopController(); stopMetal3() })
 })
 
-func background(run func(context.Context) error) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan error, 1)
-	go func() { done <- run(ctx) }()
-	return sync.OnceFunc(func() {
-		cancel()
-		Expect(<-done).To(Succeed())
-	})
-}
-
 func startMetal3() {
-	stopMetal3 = background(func(ctx context.Context) error {
+	stopMetal3 = testenv.Background(ctx, func(ctx context.Context) error {
 		return sim.Run(ctx, env.Config, sim.Options{Machines: machines, RetryUnit: 100 * time.Millisecond, ProvisioningLimit: -1})
 	})
 }
@@ -87,7 +77,7 @@ func startController() {
 	})
 	Expect(err).NotTo(HaveOccurred())
 	Expect(Setup(mgr)).To(Succeed())
-	stopController = background(mgr.Start)
+	stopController = testenv.Background(ctx, mgr.Start)
 }
 
 // tap sits between the controller and the API server.

@@ -3,7 +3,6 @@ package forge
 import (
 	"context"
 	"hash/maphash"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -43,7 +42,6 @@ func readBasis(ctx context.Context, env *syncs.Env, s *v1alpha1.GitSync, remote 
 	if err != nil {
 		return basis{}, err
 	}
-	slices.Sort(siblings)
 	b := basis{tip: tips[branchOf(s)], statusTip: tips[syncs.StatusBranch(s)], accepted: acceptedBy(s), siblings: strings.Join(siblings, "\x00")}
 	type state struct {
 		uid     types.UID

@@ -2,7 +2,6 @@ package gitsync
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -37,7 +36,7 @@ func (s *scope) converge(ctx context.Context, rev *revision) error {
 	}
 	// An accepted revision only rolls forward: what the server refuses of it now must not stop the rest.
 	err = changes.Validate(ctx)
-	if _, refused := errors.AsType[*render.Error](err); err != nil && (!refused || rev != s.accepted) {
+	if err != nil && (!is[*render.Error](err) || rev != s.accepted) {
 		return err
 	}
 	if err := s.accept(ctx, rev, changes); err != nil {
@@ -122,7 +121,7 @@ func (s *scope) elsewhere(ctx context.Context, rev *revision) (map[manifest.ID]b
 	if err != nil {
 		return nil, err
 	}
-	if slices.Sort(paths); !slices.Equal(paths, rev.siblingPaths) {
+	if !slices.Equal(paths, rev.siblingPaths) {
 		if rev.elsewhere, err = source.Elsewhere(ctx, s.env.Renderer, rev.commit.Tree(), paths); err != nil {
 			rev.siblingPaths = nil
 			return nil, err

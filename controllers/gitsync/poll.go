@@ -27,7 +27,7 @@ func (s *scope) poll(ctx context.Context) {
 	wait := syncs.Interval(s.sync)
 	s.fluxErr = s.coveringFluxKustomization(ctx)
 	s.pollErr = s.loadTip(ctx)
-	if _, refused := errors.AsType[*render.Error](s.pollErr); s.fluxErr == nil && (s.pollErr == nil || refused) {
+	if s.fluxErr == nil && (s.pollErr == nil || is[*render.Error](s.pollErr)) {
 		s.pollFailures = 0
 	} else {
 		s.pollFailures++
@@ -84,7 +84,7 @@ func (s *scope) recallAccepted(ctx context.Context) error {
 	}
 	accepted, err := s.load(ctx, commit, recorded.Revision, recorded.Path)
 	s.hold(s.tip, accepted)
-	if _, refused := errors.AsType[*render.Error](err); refused {
+	if is[*render.Error](err) {
 		return nil // It predates a check. The tip is what must be right.
 	}
 	return err

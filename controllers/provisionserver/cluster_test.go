@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/metalsync/metalsync/internal/imageserver"
+	"github.com/metalsync/metalsync/internal/testenv"
 )
 
 const (
@@ -70,7 +71,7 @@ func runPod(pod *corev1.Pod, content string) (stop func()) {
 
 	cfg := rest.CopyConfig(env.Config)
 	cfg.Impersonate.UserName = "system:serviceaccount:" + namespace + ":" + pod.Spec.ServiceAccountName
-	stop = background(func(ctx context.Context) error {
+	stop = testenv.Background(ctx, func(ctx context.Context) error {
 		return process.Run(ctx, func() (client.Client, error) { return client.New(cfg, client.Options{}) })
 	})
 	DeferCleanup(stop)

@@ -8,7 +8,6 @@ import (
 	stdlog "log"
 	"net/http"
 	"net/http/httptest"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -110,18 +109,7 @@ func startManager(opts Options) {
 		Controller: config.Controller{SkipNameValidation: new(true)},
 	}))
 	Expect(Setup(mgr, opts)).To(Succeed())
-	stopManager = background(mgr.Start)
-}
-
-// background runs a function until the returned one is called.
-func background(run func(context.Context) error) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan error, 1)
-	go func() { done <- run(ctx) }()
-	return sync.OnceFunc(func() {
-		cancel()
-		Expect(<-done).To(Succeed())
-	})
+	stopManager = testenv.Background(ctx, mgr.Start)
 }
 
 func push(repository, content string) string {

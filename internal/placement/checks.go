@@ -68,9 +68,9 @@ func availability(h *metal3.BareMetalHost) verdict {
 		return inUse
 	case h.DeletionTimestamp != nil, fleet.Retiring(h):
 		return leaving
-	case marked(metal3.PausedAnnotation):
+	case fleet.Paused(h):
 		return paused
-	case marked(metal3.DetachedAnnotation), h.Status.OperationalStatus == metal3.OperationalStatusDetached:
+	case marked(metal3.DetachedAnnotation), fleet.Detached(h):
 		return detached
 	case marked("capi.metal3.io/unhealthy"), marked("capm3.metal3.io/unhealthy"):
 		return unhealthy

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"slices"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
@@ -16,7 +16,6 @@ import (
 	"github.com/metalsync/metalsync/gitsync"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/inventory"
-	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/plan"
 	"github.com/metalsync/metalsync/internal/repopath"
 	"github.com/metalsync/metalsync/internal/source"
@@ -67,7 +66,7 @@ func (e *Env) Fetch(ctx context.Context, s *v1alpha1.GitSync, ref gitsync.Ref) (
 	return e.Git.Fetch(ctx, remote, ref)
 }
 
-// SiblingPaths returns the folders of the other syncs that follow the same commits.
+// SiblingPaths returns, sorted, the folders of the other syncs that follow the same commits.
 func (e *Env) SiblingPaths(ctx context.Context, s *v1alpha1.GitSync) ([]string, error) {
 	var all v1alpha1.GitSyncList
 	if err := e.Cache.List(ctx, &all); err != nil {
@@ -79,16 +78,8 @@ func (e *Env) SiblingPaths(ctx context.Context, s *v1alpha1.GitSync) ([]string, 
 			paths = append(paths, Path(other))
 		}
 	}
+	slices.Sort(paths)
 	return paths, nil
-}
-
-// Elsewhere returns the objects that a sync's siblings render in the given tree.
-func (e *Env) Elsewhere(ctx context.Context, s *v1alpha1.GitSync, tree fs.FS) (map[manifest.ID]bool, error) {
-	paths, err := e.SiblingPaths(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	return source.Elsewhere(ctx, e.Renderer, tree, paths)
 }
 
 // PlanInput gathers the live side of a plan. The caller adds Base and Elsewhere.
