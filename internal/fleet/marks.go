@@ -77,6 +77,12 @@ const (
 	PowerOff Action = "power-off"
 	// Forget removes the host from Metal3 and leaves the machine running.
 	Forget Action = "forget"
+	// Roll replaces every machine of a cluster's group, which erases the old ones.
+	Roll Action = "roll"
+	// Upgrade changes every machine of a group as it runs. There is no way back.
+	Upgrade Action = "upgrade"
+	// Shrink erases some machines of a group.
+	Shrink Action = "shrink"
 )
 
 // Consent returns the value of ConsentAnnotation for an action on an installation.

@@ -7,16 +7,22 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 )
 
-// NewScheme returns a scheme with the built-in kinds, Metal3's and ours.
+// NewScheme returns a scheme with the built-in kinds, Metal3's, Cluster API's and ours.
 func NewScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme,
-		metal3.AddToScheme, baremetal.AddToScheme, metalsync.AddToScheme)
+		metal3.AddToScheme, baremetal.AddToScheme, metalsync.AddToScheme, anywhere.AddToScheme,
+		clusterv1.AddToScheme, bootstrapv1.AddToScheme, controlplanev1.AddToScheme, addonsv1.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
+	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/render"
 )
@@ -55,6 +57,9 @@ func (m *Manifests) add(o *Object) {
 	if o.Set != nil {
 		m.Sets = append(m.Sets, o)
 	}
+	if o.Config != nil && o.ID.GroupKind == ClusterKind {
+		m.Clusters = append(m.Clusters, o)
+	}
 }
 
 func decode(source *render.Object) *Object {
@@ -81,6 +86,12 @@ func decode(source *render.Object) *Object {
 	case SetKind:
 		if set := new(baremetal.OpenStackBaremetalSet); o.decodeInto(set) {
 			o.Set = set
+		}
+	default:
+		if config := clusterspec.New(gvk.Kind); config != nil && config.GetObjectKind().GroupVersionKind() == gvk {
+			if o.ID.Namespace = cmp.Or(o.ID.Namespace, metav1.NamespaceDefault); o.decodeInto(config) {
+				o.Config = config
+			}
 		}
 	}
 	return o

@@ -9,8 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/render"
 )
 
@@ -20,6 +22,7 @@ var (
 	SetKind       = schema.GroupKind{Group: baremetal.GroupVersion.Group, Kind: baremetal.OpenStackBaremetalSetKind}
 	ServerKind    = schema.GroupKind{Group: baremetal.GroupVersion.Group, Kind: "OpenStackProvisionServer"}
 	SyncKind      = schema.GroupKind{Group: metalsync.GroupVersion.Group, Kind: "GitSync"}
+	ClusterKind   = schema.GroupKind{Group: anywhere.GroupVersion.Group, Kind: "Cluster"}
 	SecretKind    = schema.GroupKind{Kind: "Secret"}
 	ConfigMapKind = schema.GroupKind{Kind: "ConfigMap"}
 	NamespaceKind = schema.GroupKind{Kind: "Namespace"}
@@ -63,6 +66,8 @@ type Object struct {
 	Declared []string
 	// Set is set for an OpenStackBaremetalSet that decodes.
 	Set *baremetal.OpenStackBaremetalSet
+	// Config is set for a Cluster, or a kind that one can name, that decodes. It has no defaults yet.
+	Config clusterspec.Object
 }
 
 // Fields returns a fresh decoded copy of the object.
@@ -82,8 +87,8 @@ type Manifests struct {
 	// Objects is in the renderer's order.
 	Objects []*Object
 	ByID    map[ID]*Object
-	// Hosts and Sets are the objects whose Host or Set is present.
-	Hosts, Sets []*Object
+	// Hosts, Sets and Clusters are the objects of those kinds that decode.
+	Hosts, Sets, Clusters []*Object
 }
 
 // Get returns the named object, or nil. Nil Manifests have no objects.
@@ -92,4 +97,14 @@ func (m *Manifests) Get(kind schema.GroupKind, key types.NamespacedName) *Object
 		return nil
 	}
 	return m.ByID[IDOf(kind, key)]
+}
+
+// Resolve joins one of Clusters to the objects that it names here. Previous is its record, or nil.
+func (m *Manifests) Resolve(cluster *Object, previous *clusterspec.Record) (*clusterspec.Spec, []clusterspec.Fault) {
+	return clusterspec.Resolve(cluster.Config.(*anywhere.Cluster), func(kind schema.GroupKind, name string) clusterspec.Object {
+		if o := m.Get(kind, types.NamespacedName{Namespace: cluster.ID.Namespace, Name: name}); o != nil {
+			return o.Config
+		}
+		return nil
+	}, previous)
 }

@@ -24,6 +24,8 @@ import (
 type Options struct {
 	// NoCRDs leaves out our CRDs and Metal3's.
 	NoCRDs bool
+	// ClusterAPI adds Cluster API's CRDs, without their webhooks.
+	ClusterAPI bool
 	// Collectors runs Kubernetes' garbage and namespace collectors too.
 	Collectors bool
 }
@@ -60,6 +62,9 @@ func Start(opts Options) (*Env, error) {
 	if !opts.NoCRDs {
 		crds := filepath.Join(Root(), "config", "crd")
 		e.env.CRDDirectoryPaths = []string{filepath.Join(crds, "bases"), filepath.Join(crds, "metal3")}
+	}
+	if opts.ClusterAPI {
+		e.env.CRDDirectoryPaths = append(e.env.CRDDirectoryPaths, filepath.Join(Root(), "bin", "clusterapi", "crds"))
 	}
 	var err error
 	if e.Config, err = e.env.Start(); err != nil {

@@ -15,7 +15,8 @@ var GroupVersion = schema.GroupVersion{Group: "metalsync.io", Version: "v1alpha1
 
 // AddToScheme registers these types.
 func AddToScheme(s *runtime.Scheme) error {
-	s.AddKnownTypes(GroupVersion, &GitSync{}, &GitSyncList{})
+	s.AddKnownTypes(GroupVersion, &GitSync{}, &GitSyncList{}, &VersionCatalog{}, &VersionCatalogList{},
+		&Metal3DatacenterConfig{}, &Metal3DatacenterConfigList{}, &Metal3MachineConfig{}, &Metal3MachineConfigList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }

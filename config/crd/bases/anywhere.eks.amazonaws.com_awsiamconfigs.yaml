@@ -1,0 +1,90 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: awsiamconfigs.anywhere.eks.amazonaws.com
+spec:
+  group: anywhere.eks.amazonaws.com
+  names:
+    kind: AWSIamConfig
+    listKind: AWSIamConfigList
+    plural: awsiamconfigs
+    singular: awsiamconfig
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              awsRegion:
+                type: string
+              backendMode:
+                items:
+                  type: string
+                type: array
+              mapRoles:
+                items:
+                  properties:
+                    groups:
+                      items:
+                        type: string
+                      type: array
+                    roleARN:
+                      type: string
+                    username:
+                      type: string
+                  required:
+                  - roleARN
+                  - username
+                  type: object
+                type: array
+              mapUsers:
+                items:
+                  properties:
+                    groups:
+                      items:
+                        type: string
+                      type: array
+                    userARN:
+                      type: string
+                    username:
+                      type: string
+                  required:
+                  - userARN
+                  - username
+                  type: object
+                type: array
+              partition:
+                type: string
+            required:
+            - awsRegion
+            - backendMode
+            type: object
+          status:
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

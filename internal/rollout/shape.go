@@ -1,0 +1,98 @@
+package rollout
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/metalsync/metalsync/internal/capi"
+	"github.com/metalsync/metalsync/internal/clusterspec"
+	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/internal/redact"
+)
+
+// shape is a group, with what its machines are made from.
+type shape struct {
+	capi.Group
+	machine, bootstrap map[string]any
+	// nodes is a digest of the labels and taints.
+	nodes string
+}
+
+// shapesOf leaves the nodes' labels and taints out of the bootstrap configuration.
+// The controller changes those on running nodes, so they are no reason to reinstall one.
+func shapesOf(spec *clusterspec.Spec) ([]shape, error) {
+	spec = spec.Redacted()
+	labelled, err := capi.Build(spec)
+	if err != nil {
+		return nil, err
+	}
+	bare := spec.Redacted()
+	controlPlane := &bare.Cluster.Spec.ControlPlaneConfiguration
+	controlPlane.Labels, controlPlane.Taints = nil, nil
+	for i := range bare.Cluster.Spec.WorkerNodeGroupConfigurations {
+		group := &bare.Cluster.Spec.WorkerNodeGroupConfigurations[i]
+		group.Labels, group.Taints = nil, nil
+	}
+	objects, err := capi.Build(bare)
+	if err != nil {
+		return nil, err
+	}
+	shapes := make([]shape, len(objects.Groups))
+	for i, group := range labelled.Groups {
+		shapes[i] = shape{Group: group, nodes: digest(group.Labels, group.Taints)}
+		shapes[i].machine, shapes[i].bootstrap = objects.Groups[i].Shape()
+	}
+	return shapes, nil
+}
+
+// differences names what makes machines of the old shape outdated. It gives fields, never values.
+func (s shape) differences(old shape, version string) (causes []string) {
+	if version != s.Version {
+		causes = append(causes, fmt.Sprintf("Kubernetes goes from %s to %s", version, s.Version))
+	}
+	if fields := changedFields(old.machine, s.machine); len(fields) > 0 {
+		causes = append(causes, "the machine template changes ("+redact.Sample(fields, 4, ", ")+")")
+	}
+	if fields := changedFields(old.bootstrap, s.bootstrap); len(fields) > 0 {
+		causes = append(causes, "the node configuration changes ("+redact.Sample(fields, 4, ", ")+")")
+	}
+	return causes
+}
+
+// changedFields names the keys that differ, two levels deep.
+func changedFields(old, next map[string]any) (fields []string) {
+	for _, key := range changedKeys(old, next) {
+		before, _ := old[key].(map[string]any)
+		after, _ := next[key].(map[string]any)
+		inner := changedKeys(before, after)
+		if len(inner) == 0 {
+			fields = append(fields, key)
+		}
+		for _, name := range inner {
+			fields = append(fields, key+"."+name)
+		}
+	}
+	return fields
+}
+
+func changedKeys(old, next map[string]any) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(next))
+	slices.Sort(keys)
+	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return reflect.DeepEqual(old[key], next[key]) })
+}
+
+func (s shape) change(action fleet.Action, machines, spare int32, cause string) Change {
+	return Change{
+		Group: s.Name, Action: action, Cause: cause, Machines: machines, Spare: spare, Hardware: s.Hardware,
+		outcome: digest(s.Version, s.Min, s.Max, s.InPlace, s.machine, s.bootstrap),
+	}
+}
+
+func digest(values ...any) string {
+	data, _ := json.Marshal(values) // All came from JSON.
+	return fmt.Sprintf("%.6x", sha256.Sum256(data))
+}
