@@ -8,7 +8,7 @@ type CloudStackAvailabilityZone struct {
 	Name                  string         `json:"name"`
 	CredentialsRef        string         `json:"credentialsRef"`
 	Zone                  CloudStackZone `json:"zone"`
-	Domain                string         `json:"domain"`
+	Domain                string         `json:"domain,omitempty"`
 	Account               string         `json:"account,omitempty"`
 	ManagementAPIEndpoint string         `json:"managementApiEndpoint"`
 }
@@ -78,10 +78,10 @@ type CloudStackMachineConfigStatus struct {
 type CloudStackResourceDiskOffering struct {
 	CloudStackResourceIdentifier `json:",inline"`
 	CustomSize                   int64  `json:"customSizeInGB,omitempty"`
-	MountPath                    string `json:"mountPath"`
-	Device                       string `json:"device"`
-	Filesystem                   string `json:"filesystem"`
-	Label                        string `json:"label"`
+	MountPath                    string `json:"mountPath,omitempty"`
+	Device                       string `json:"device,omitempty"`
+	Filesystem                   string `json:"filesystem,omitempty"`
+	Label                        string `json:"label,omitempty"`
 }
 
 type CloudStackResourceIdentifier struct {

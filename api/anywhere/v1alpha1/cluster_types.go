@@ -17,7 +17,7 @@ type AutoScalingConfiguration struct {
 type BundlesRef struct {
 	APIVersion string `json:"apiVersion"`
 	Name       string `json:"name"`
-	Namespace  string `json:"namespace"`
+	Namespace  string `json:"namespace,omitempty"`
 }
 
 // +kubebuilder:object:root=true
@@ -102,7 +102,7 @@ type EksdReleaseRef struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Name       string `json:"name"`
-	Namespace  string `json:"namespace"`
+	Namespace  string `json:"namespace,omitempty"`
 }
 
 type Endpoint struct {
@@ -146,7 +146,7 @@ type ManagementCluster struct {
 
 type OCINamespace struct {
 	Registry  string `json:"registry"`
-	Namespace string `json:"namespace"`
+	Namespace string `json:"namespace,omitempty"`
 }
 
 type PodIAMConfig struct {

@@ -19,8 +19,8 @@ type NTPConfiguration struct {
 type OSFamily string
 
 type UserConfiguration struct {
-	Name              string   `json:"name"`
-	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys"`
+	Name              string   `json:"name,omitempty"`
+	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys,omitempty"`
 }
 
 type CertBundle struct {

@@ -73,7 +73,7 @@ type NutanixMachineConfigList struct {
 }
 
 type NutanixMachineConfigSpec struct {
-	OSFamily             OSFamily                    `json:"osFamily"`
+	OSFamily             OSFamily                    `json:"osFamily,omitempty"`
 	Users                []UserConfiguration         `json:"users,omitempty"`
 	VCPUsPerSocket       int32                       `json:"vcpusPerSocket"`
 	VCPUSockets          int32                       `json:"vcpuSockets"`

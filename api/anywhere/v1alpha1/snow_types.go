@@ -92,7 +92,7 @@ type SnowMachineConfigSpec struct {
 	ContainersVolume         *SnowVolume                  `json:"containersVolume,omitempty"`
 	NonRootVolumes           []SnowVolume                 `json:"nonRootVolumes,omitempty"`
 	OSFamily                 OSFamily                     `json:"osFamily,omitempty"`
-	Network                  SnowNetwork                  `json:"network"`
+	Network                  SnowNetwork                  `json:"network,omitempty"`
 	HostOSConfiguration      *HostOSConfiguration         `json:"hostOSConfiguration,omitempty"`
 }
 

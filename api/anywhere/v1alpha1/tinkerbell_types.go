@@ -24,7 +24,7 @@ type TinkerbellDatacenterConfigList struct {
 
 type TinkerbellDatacenterConfigSpec struct {
 	TinkerbellIP               string `json:"tinkerbellIP"`
-	OSImageURL                 string `json:"osImageURL"`
+	OSImageURL                 string `json:"osImageURL,omitempty"`
 	HookImagesURLPath          string `json:"hookImagesURLPath,omitempty"`
 	SkipLoadBalancerDeployment bool   `json:"skipLoadBalancerDeployment,omitempty"`
 	LoadBalancerInterface      string `json:"loadBalancerInterface,omitempty"`
@@ -52,10 +52,10 @@ type TinkerbellMachineConfigList struct {
 }
 
 type TinkerbellMachineConfigSpec struct {
-	HardwareSelector    HardwareSelector     `json:"hardwareSelector"`
+	HardwareSelector    HardwareSelector     `json:"hardwareSelector,omitempty"`
 	TemplateRef         Ref                  `json:"templateRef,omitempty"`
-	OSFamily            OSFamily             `json:"osFamily"`
-	OSImageURL          string               `json:"osImageURL"`
+	OSFamily            OSFamily             `json:"osFamily,omitempty"`
+	OSImageURL          string               `json:"osImageURL,omitempty"`
 	Users               []UserConfiguration  `json:"users,omitempty"`
 	HostOSConfiguration *HostOSConfiguration `json:"hostOSConfiguration,omitempty"`
 	HardwareAffinity    *HardwareAffinity    `json:"hardwareAffinity,omitempty"`
@@ -104,8 +104,8 @@ type WeightedHardwareAffinityTerm struct {
 type TinkerbellWorkflow struct {
 	Version       string           `json:"version"`
 	Name          string           `json:"name"`
-	ID            string           `json:"id"`
-	GlobalTimeout int              `json:"global_timeout"`
+	ID            string           `json:"id,omitempty"`
+	GlobalTimeout int              `json:"global_timeout,omitempty"`
 	Tasks         []TinkerbellTask `json:"tasks"`
 }
 
@@ -120,7 +120,7 @@ type TinkerbellTask struct {
 type TinkerbellAction struct {
 	Name        string            `json:"name"`
 	Image       string            `json:"image"`
-	Timeout     int64             `json:"timeout"`
+	Timeout     int64             `json:"timeout,omitempty"`
 	Command     []string          `json:"command,omitempty"`
 	OnTimeout   []string          `json:"on-timeout,omitempty"`
 	OnFailure   []string          `json:"on-failure,omitempty"`

@@ -26,8 +26,8 @@ type VSphereDatacenterConfigSpec struct {
 	Datacenter     string                 `json:"datacenter"`
 	Network        string                 `json:"network"`
 	Server         string                 `json:"server"`
-	Thumbprint     string                 `json:"thumbprint"`
-	Insecure       bool                   `json:"insecure"`
+	Thumbprint     string                 `json:"thumbprint,omitempty"`
+	Insecure       bool                   `json:"insecure,omitempty"`
 	FailureDomains []VSphereFailureDomain `json:"failureDomains,omitempty"`
 }
 
@@ -55,12 +55,12 @@ type VSphereMachineConfigList struct {
 
 type VSphereMachineConfigSpec struct {
 	DiskGiB             int                  `json:"diskGiB,omitempty"`
-	Datastore           string               `json:"datastore"`
-	Folder              string               `json:"folder"`
-	NumCPUs             int                  `json:"numCPUs"`
-	MemoryMiB           int                  `json:"memoryMiB"`
-	OSFamily            OSFamily             `json:"osFamily"`
-	ResourcePool        string               `json:"resourcePool"`
+	Datastore           string               `json:"datastore,omitempty"`
+	Folder              string               `json:"folder,omitempty"`
+	NumCPUs             int                  `json:"numCPUs,omitempty"`
+	MemoryMiB           int                  `json:"memoryMiB,omitempty"`
+	OSFamily            OSFamily             `json:"osFamily,omitempty"`
+	ResourcePool        string               `json:"resourcePool,omitempty"`
 	StoragePolicyName   string               `json:"storagePolicyName,omitempty"`
 	Template            string               `json:"template,omitempty"`
 	Users               []UserConfiguration  `json:"users,omitempty"`
@@ -75,9 +75,9 @@ type VSphereMachineConfigStatus struct {
 
 type VSphereFailureDomain struct {
 	Name           string `json:"name"`
-	ComputeCluster string `json:"computeCluster"`
-	ResourcePool   string `json:"resourcePool"`
-	Datastore      string `json:"datastore"`
-	Folder         string `json:"folder"`
+	ComputeCluster string `json:"computeCluster,omitempty"`
+	ResourcePool   string `json:"resourcePool,omitempty"`
+	Datastore      string `json:"datastore,omitempty"`
+	Folder         string `json:"folder,omitempty"`
 	Network        string `json:"network"`
 }

@@ -70,7 +70,6 @@ spec:
                       type: object
                   required:
                   - credentialsRef
-                  - domain
                   - managementApiEndpoint
                   - name
                   - zone

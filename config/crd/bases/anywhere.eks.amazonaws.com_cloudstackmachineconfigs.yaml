@@ -67,11 +67,6 @@ spec:
                     type: string
                   name:
                     type: string
-                required:
-                - device
-                - filesystem
-                - label
-                - mountPath
                 type: object
               symlinks:
                 additionalProperties:
@@ -97,9 +92,6 @@ spec:
                       items:
                         type: string
                       type: array
-                  required:
-                  - name
-                  - sshAuthorizedKeys
                   type: object
                 type: array
             required:

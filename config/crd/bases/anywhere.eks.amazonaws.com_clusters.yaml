@@ -48,7 +48,6 @@ spec:
                 required:
                 - apiVersion
                 - name
-                - namespace
                 type: object
               clusterNetwork:
                 properties:
@@ -377,7 +376,6 @@ spec:
                         registry:
                           type: string
                       required:
-                      - namespace
                       - registry
                       type: object
                     type: array
@@ -541,7 +539,6 @@ spec:
                 - apiVersion
                 - kind
                 - name
-                - namespace
                 type: object
               failureMessage:
                 type: string

@@ -129,9 +129,6 @@ spec:
                       items:
                         type: string
                       type: array
-                  required:
-                  - name
-                  - sshAuthorizedKeys
                   type: object
                 type: array
               vcpuSockets:
@@ -144,7 +141,6 @@ spec:
             - cluster
             - image
             - memorySize
-            - osFamily
             - subnet
             - systemDiskSize
             - vcpuSockets

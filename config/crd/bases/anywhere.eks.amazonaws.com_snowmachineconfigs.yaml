@@ -157,8 +157,6 @@ spec:
                 type: string
               sshKeyName:
                 type: string
-            required:
-            - network
             type: object
           status:
             properties:

@@ -52,7 +52,6 @@ spec:
               tinkerbellIP:
                 type: string
             required:
-            - osImageURL
             - tinkerbellIP
             type: object
           status:

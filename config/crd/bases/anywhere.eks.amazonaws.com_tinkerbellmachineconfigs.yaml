@@ -241,15 +241,8 @@ spec:
                       items:
                         type: string
                       type: array
-                  required:
-                  - name
-                  - sshAuthorizedKeys
                   type: object
                 type: array
-            required:
-            - hardwareSelector
-            - osFamily
-            - osImageURL
             type: object
           status:
             type: object

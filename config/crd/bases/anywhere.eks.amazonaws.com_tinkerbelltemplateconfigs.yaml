@@ -83,7 +83,6 @@ spec:
                             required:
                             - image
                             - name
-                            - timeout
                             type: object
                           type: array
                         environment:
@@ -107,8 +106,6 @@ spec:
                   version:
                     type: string
                 required:
-                - global_timeout
-                - id
                 - name
                 - tasks
                 - version

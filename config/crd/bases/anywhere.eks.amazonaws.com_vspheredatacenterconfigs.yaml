@@ -55,12 +55,8 @@ spec:
                     resourcePool:
                       type: string
                   required:
-                  - computeCluster
-                  - datastore
-                  - folder
                   - name
                   - network
-                  - resourcePool
                   type: object
                 type: array
               insecure:
@@ -73,10 +69,8 @@ spec:
                 type: string
             required:
             - datacenter
-            - insecure
             - network
             - server
-            - thumbprint
             type: object
           status:
             properties:

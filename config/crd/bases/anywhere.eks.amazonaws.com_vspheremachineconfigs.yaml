@@ -130,18 +130,8 @@ spec:
                       items:
                         type: string
                       type: array
-                  required:
-                  - name
-                  - sshAuthorizedKeys
                   type: object
                 type: array
-            required:
-            - datastore
-            - folder
-            - memoryMiB
-            - numCPUs
-            - osFamily
-            - resourcePool
             type: object
           status:
             type: object

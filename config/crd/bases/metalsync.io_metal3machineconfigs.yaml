@@ -207,9 +207,6 @@ spec:
                       items:
                         type: string
                       type: array
-                  required:
-                  - name
-                  - sshAuthorizedKeys
                   type: object
                 type: array
             required:
