@@ -96,6 +96,7 @@ func (b *buildFS) encode(res *resource.Resource) ([]byte, error) {
 	if err := res.PipeE(kyaml.Clear(originField)); err != nil {
 		return nil, err
 	}
+	quoteBuilt(res.YNode())
 	data, err := res.MarshalJSON()
 	if len(b.root.Fields.BuildMetadata) > 0 { // Origin annotations have the paths that kustomize was given.
 		data = bytes.ReplaceAll(data, []byte(manifestMark), nil)

@@ -137,6 +137,7 @@ func (b *buildFS) serveKustomization(k *kustomization) ([]byte, error) {
 		b.customSchema = true
 		openapi.Schema()
 	}
+	b.quotePatches(k.Dir, &fields)
 	b.noteKustomization(k)
 	data, err := json.Marshal(fields)
 	b.noteAnnotations(k.place(), data)
@@ -179,8 +180,8 @@ func (b *buildFS) serveManifest(name string) []byte {
 		b.problems = append(b.problems, f.problem(name))
 		return nil
 	}
-	m := manifest{name: name, walked: b.walked[name]}
-	data := m.load(f.Data, len(b.origins), b.opts)
+	m := manifest{name: name, walked: b.walked[name], first: len(b.origins)}
+	data := m.load(f.Data, b.opts)
 	b.origins = append(b.origins, m.origins...)
 	b.problems = append(b.problems, m.problems...)
 	if len(b.origins) > b.opts.MaxObjects {

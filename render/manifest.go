@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -31,15 +30,12 @@ type manifest struct {
 	name string
 	// walked is true if no kustomization lists the file.
 	walked bool
+	// first is the number of its first origin within the build.
+	first int
 
-	origins   []origin
-	firstKeys []firstKey // One for each origin.
-	problems  []Problem
-}
-
-type firstKey struct {
-	line, column int
-	flow         bool
+	origins  []origin
+	edits    []edit
+	problems []Problem
 }
 
 // add checks one document, or one item of a list.
@@ -77,9 +73,19 @@ func (m *manifest) add(n *yaml.Node) {
 		}
 	}
 	if ok {
+		m.edits = append(append(m.edits, originMark(n, m.first+len(m.origins))), quotes(fragile(n, shapeOf(n)))...)
 		m.origins = append(m.origins, origin{m.name, n.Line, kind.Value, scalar(namespace), name.Value})
-		m.firstKeys = append(m.firstKeys, firstKey{n.Content[0].Line, n.Content[0].Column, n.Style&yaml.FlowStyle != 0})
 	}
+}
+
+// originMark adds originField before an object's first key.
+func originMark(object *yaml.Node, number int) edit {
+	key := object.Content[0]
+	added := fmt.Sprintf("%s: \"%d\"\n%*s", originField, number, key.Column-1, "")
+	if object.Style&yaml.FlowStyle != 0 {
+		added = fmt.Sprintf(`"%s": "%d", `, originField, number)
+	}
+	return edit{line: key.Line, column: key.Column, added: added}
 }
 
 func (m *manifest) require(object *yaml.Node, name string, value *yaml.Node, valid *regexp.Regexp, example string) bool {
@@ -105,9 +111,9 @@ func (m *manifest) report(p Problem) {
 	m.problems = append(m.problems, p)
 }
 
-// load checks data and returns it with originField in each object, numbered
-// from first. It returns nothing if there are problems.
-func (m *manifest) load(data []byte, first int, opts Options) []byte {
+// load checks data and returns it with originField in each object.
+// It returns nothing if there are problems.
+func (m *manifest) load(data []byte, opts Options) []byte {
 	parsed, problem := parseYAML(m.name, data, opts)
 	if problem != nil {
 		m.report(*problem)
@@ -123,27 +129,5 @@ func (m *manifest) load(data []byte, first int, opts Options) []byte {
 		m.origins = nil
 		return nil
 	}
-	return m.mark(parsed.text, first)
-}
-
-// mark edits the text, because encoding the nodes again can change folded scalars.
-func (m *manifest) mark(text []byte, first int) []byte {
-	marked := make([]byte, 0, len(text)+32*len(m.firstKeys))
-	line, column := 1, 1
-	for i, key := range m.firstKeys {
-		for len(text) > 0 && (line < key.line || line == key.line && column < key.column) {
-			r, size := utf8.DecodeRune(text)
-			marked, text = append(marked, text[:size]...), text[size:]
-			column++
-			if r == '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029' { // As the parser counts lines.
-				line, column = line+1, 1
-			}
-		}
-		if key.flow {
-			marked = fmt.Appendf(marked, `"%s": "%d", `, originField, first+i)
-		} else {
-			marked = fmt.Appendf(marked, "%s: \"%d\"\n%*s", originField, first+i, key.column-1, "")
-		}
-	}
-	return append(marked, text...)
+	return edited(parsed.text, m.edits)
 }

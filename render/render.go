@@ -1,5 +1,6 @@
 // Package render turns a file tree into the Kubernetes objects that
-// `kustomize build` gives, each traceable to its file.
+// `kustomize build` gives, each traceable to its file. One thing differs: in the
+// kinds that describe clusters, an unquoted 1.30 in a text field stays "1.30".
 //
 // kustomize runs in worker processes, so a program that uses this package
 // must call [ServeWorker] first in main and in TestMain.

@@ -6,6 +6,7 @@ import (
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -13,6 +14,7 @@ import (
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/internal/manifest/shape"
 	"github.com/metalsync/metalsync/render"
 )
 
@@ -88,17 +90,27 @@ func decode(source *render.Object) *Object {
 			o.Set = set
 		}
 	default:
-		if config := clusterspec.New(gvk.Kind); config != nil && config.GetObjectKind().GroupVersionKind() == gvk {
-			if o.ID.Namespace = cmp.Or(o.ID.Namespace, metav1.NamespaceDefault); o.decodeInto(config) {
-				o.Config = config
-			}
+		if s := shape.Of(source.APIVersion, source.Kind); s != nil {
+			o.decodeConfig(s)
 		}
 	}
 	return o
 }
 
+func (o *Object) decodeConfig(s *shape.Shape) {
+	fields, notes := s.Normalize(o.Fields())
+	o.Notes = notes
+	o.normalized, _ = json.Marshal(fields) // It came from JSON.
+	// The renderer does not see a namespace whose key has another letter case.
+	namespace, _, _ := unstructured.NestedString(fields, "metadata", "namespace")
+	o.ID.Namespace = cmp.Or(o.ID.Namespace, namespace, metav1.NamespaceDefault)
+	if config := clusterspec.New(o.ID.Kind); config != nil && o.decodeInto(config) {
+		o.Config = config
+	}
+}
+
 func (o *Object) decodeInto(typed metav1.Object) bool {
-	err := json.Unmarshal(o.Source.JSON, typed)
+	err := json.Unmarshal(o.JSON(), typed)
 	typed.SetNamespace(o.ID.Namespace)
 	return err == nil
 }

@@ -13,6 +13,7 @@ import (
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/internal/clusterspec"
+	"github.com/metalsync/metalsync/internal/manifest/shape"
 	"github.com/metalsync/metalsync/render"
 )
 
@@ -68,12 +69,29 @@ type Object struct {
 	Set *baremetal.OpenStackBaremetalSet
 	// Config is set for a Cluster, or a kind that one can name, that decodes. It has no defaults yet.
 	Config clusterspec.Object
+	// Notes are what was odd about an object of those kinds, which are all normalised.
+	Notes []shape.Note
+	// normalized stands in for Source.JSON.
+	normalized []byte
 }
 
-// Fields returns a fresh decoded copy of the object.
+// DescribesCluster reports whether the object is of a kind that has a Config, even if it does not decode.
+func (o *Object) DescribesCluster() bool {
+	return o.normalized != nil
+}
+
+// JSON returns the object as it is applied. It must not be modified.
+func (o *Object) JSON() []byte {
+	if o.normalized != nil {
+		return o.normalized
+	}
+	return o.Source.JSON
+}
+
+// Fields returns a fresh decoded copy of the object as it is applied.
 func (o *Object) Fields() map[string]any {
 	var fields map[string]any
-	_ = json.Unmarshal(o.Source.JSON, &fields) // The renderer wrote it.
+	_ = json.Unmarshal(o.JSON(), &fields) // The renderer wrote it.
 	return fields
 }
 
