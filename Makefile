@@ -1,4 +1,4 @@
-# All three modules build without cgo and so share one build cache.
+# All modules build without cgo and so share one build cache.
 export CGO_ENABLED := 0
 
 PREFIX ?= $(shell go env GOPATH)
@@ -20,12 +20,13 @@ build: bin/metalsync controlplane ## Build bin/metalsync and bin/metalsync-contr
 run: build ## Run the demo: a control plane, a Git server and a simulated fleet
 	bin/metalsync demo
 
-test: build ## Run all tests, on a real API server and real Git servers
+test: build bin/clusterapi/built ## Run all tests, on a real API server and real Git servers
 	go test -p 2 -timeout 30m ./...
 
-soak: build ## Run 20 random histories, and the end-to-end suite with 200 hosts and a minute of idleness
+soak: build bin/clusterapi/built ## Run 20 random histories, 200 hosts with a minute of idleness, and a control plane of three
 	go test -timeout 90m ./test/integration -args -histories 20 -ginkgo.focus 'Random histories' -ginkgo.timeout 90m
 	go test -timeout 30m ./test/e2e -args -hosts 200 -idle 1m
+	go test -timeout 30m ./test/clusters -args -control-plane 3
 
 lint: bin/golangci-lint ## Run golangci-lint on all code
 	bin/golangci-lint run ./...
@@ -64,6 +65,11 @@ bin/metalsync-controlplane: $(wildcard controlplane/*.go controlplane/go.*)
 	mkdir -p bin/envtest
 	ln -sf ../metalsync-controlplane bin/envtest/etcd
 	ln -sf ../metalsync-controlplane bin/envtest/kube-apiserver
+	touch $@
+
+bin/clusterapi/built: tools/clusterapi/build tools/clusterapi/go.mod
+	@echo "Building Cluster API's managers for the tests. The first build takes several minutes."
+	tools/clusterapi/build $(abspath $(@D))
 	touch $@
 
 bin/controller-gen: tools/go.mod
