@@ -30,6 +30,13 @@ type TinkerbellDatacenterConfigSpec struct {
 	LoadBalancerInterface      string `json:"loadBalancerInterface,omitempty"`
 	ISOBoot                    bool   `json:"isoBoot,omitempty"`
 	HookISOURL                 string `json:"hookIsoURL,omitempty"`
+
+	// MetadataPort is the port of Tinkerbell's metadata service, for the default workflow. Default: 7172.
+	// Stacks from before EKS Anywhere v0.25 use 50061. A change reinstalls the machines.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	MetadataPort int32 `json:"metadataPort,omitempty"`
 }
 
 type TinkerbellDatacenterConfigStatus struct {

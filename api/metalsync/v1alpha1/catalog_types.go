@@ -60,6 +60,22 @@ type Release struct {
 	// +optional
 	IAMAuthenticatorImage string `json:"iamAuthenticatorImage,omitempty"`
 
+	// EtcdVersion is the version of external etcd, such as 3.5.21. Default: etcdadm's.
+	// +optional
+	EtcdVersion string `json:"etcdVersion,omitempty"`
+	// EtcdURL is where external etcd's machines download it. Default: etcdadm's.
+	// +optional
+	EtcdURL string `json:"etcdURL,omitempty"`
+	// PauseImage is the sandbox image of Bottlerocket machines.
+	// +optional
+	PauseImage string `json:"pauseImage,omitempty"`
+	// BottlerocketBootstrapImage is the host container that runs kubeadm on Bottlerocket. It has no default.
+	// +optional
+	BottlerocketBootstrapImage string `json:"bottlerocketBootstrapImage,omitempty"`
+	// BottlerocketImageURL is the disk image of Tinkerbell machines that have no osImageURL. It has no default.
+	// +optional
+	BottlerocketImageURL string `json:"bottlerocketImageURL,omitempty"`
+
 	// KindNodeImage is the image of a Docker machine. Default: the provider's for Version.
 	// +optional
 	KindNodeImage string `json:"kindNodeImage,omitempty"`

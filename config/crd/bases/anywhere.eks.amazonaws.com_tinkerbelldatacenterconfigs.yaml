@@ -45,6 +45,14 @@ spec:
                 type: boolean
               loadBalancerInterface:
                 type: string
+              metadataPort:
+                description: |-
+                  MetadataPort is the port of Tinkerbell's metadata service, for the default workflow. Default: 7172.
+                  Stacks from before EKS Anywhere v0.25 use 50061. A change reinstalls the machines.
+                format: int32
+                maximum: 65535
+                minimum: 1
+                type: integer
               osImageURL:
                 type: string
               skipLoadBalancerDeployment:

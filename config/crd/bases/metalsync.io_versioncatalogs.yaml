@@ -48,6 +48,14 @@ spec:
                   description: Release gives the versions and images that go with
                     a Kubernetes minor version.
                   properties:
+                    bottlerocketBootstrapImage:
+                      description: BottlerocketBootstrapImage is the host container
+                        that runs kubeadm on Bottlerocket. It has no default.
+                      type: string
+                    bottlerocketImageURL:
+                      description: BottlerocketImageURL is the disk image of Tinkerbell
+                        machines that have no osImageURL. It has no default.
+                      type: string
                     ciliumChart:
                       description: CiliumChart is Cilium's Helm chart, as oci://REGISTRY/REPOSITORY:VERSION.
                       type: string
@@ -69,6 +77,14 @@ spec:
                     etcdTag:
                       description: 'EtcdTag is the tag of etcd''s image. Default:
                         kubeadm''s.'
+                      type: string
+                    etcdURL:
+                      description: 'EtcdURL is where external etcd''s machines download
+                        it. Default: etcdadm''s.'
+                      type: string
+                    etcdVersion:
+                      description: 'EtcdVersion is the version of external etcd, such
+                        as 3.5.21. Default: etcdadm''s.'
                       type: string
                     iamAuthenticatorImage:
                       description: IAMAuthenticatorImage is the image of aws-iam-authenticator.
@@ -95,6 +111,10 @@ spec:
                     nutanixCloudControllerImage:
                       description: NutanixCloudControllerImage is the image of Nutanix's
                         cloud controller.
+                      type: string
+                    pauseImage:
+                      description: PauseImage is the sandbox image of Bottlerocket
+                        machines.
                       type: string
                     version:
                       description: Version is the full Kubernetes version, such as
