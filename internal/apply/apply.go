@@ -100,7 +100,7 @@ func (a *Applier) Diff(ctx context.Context, c client.Client, want *manifest.Mani
 	}
 	for kind, s := range ch.stores {
 		s.each(func(r *record) {
-			if id := manifest.IDOf(kind, r.key); r.owner == a.sync && ch.wanted[id] == nil {
+			if id := manifest.IDOf(kind, r.key); r.owner == a.sync && ch.wanted[id] == nil && !want.Skips(id) {
 				ch.stale = append(ch.stale, id)
 			}
 		})

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/metalsync/metalsync/config"
 	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/internal/manifest/shape"
 )
 
 // catalog has the kinds that are judged.
@@ -60,21 +62,48 @@ var builtIn = sync.OnceValues(func() (catalog, error) {
 		return nil, err
 	}
 	kinds := coreKinds()
+	for kind := range shape.Kinds() { // Many fleets have no cluster, so these CRDs are read when first needed.
+		name := fmt.Sprintf("crd/bases/%s_%ss.yaml", kind.Group, strings.ToLower(kind.Kind))
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("%s is not embedded", name)
+		}
+		names = slices.DeleteFunc(names, func(other string) bool { return other == name })
+		kinds[kind.GroupKind()] = defineLazily(kind, name)
+	}
 	for _, name := range names {
-		var crd apiextensionsv1.CustomResourceDefinition
-		data, err := config.FS.ReadFile(name)
-		if err == nil {
-			err = yaml.Unmarshal(data, &crd)
-		}
+		d, err := defineEmbedded(name)
 		if err != nil {
-			return nil, fmt.Errorf("reading the embedded %s: %w", name, err)
+			return nil, err
 		}
-		if d := define(&crd); d.kind.Kind != "" {
+		if d.kind.Kind != "" {
 			kinds[d.kind] = d
 		}
 	}
 	return kinds, nil
 })
+
+func defineEmbedded(name string) (*definition, error) {
+	var crd apiextensionsv1.CustomResourceDefinition
+	data, err := config.FS.ReadFile(name)
+	if err == nil {
+		err = yaml.Unmarshal(data, &crd)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the embedded %s: %w", name, err)
+	}
+	return define(&crd), nil
+}
+
+func defineLazily(kind schema.GroupVersionKind, name string) *definition {
+	load := sync.OnceValues(func() (*objectSchema, error) {
+		d, err := defineEmbedded(name)
+		if err != nil {
+			return nil, err
+		}
+		return d.versions[kind.Version]()
+	})
+	return &definition{kind: kind.GroupKind(), versions: map[string]func() (*objectSchema, error){kind.Version: load}, dropsStatus: []string{kind.Version}}
+}
 
 // catalog adds the commit's CRDs to the built-in kinds, whose place they can take.
 func (c *Checker) catalog(objects []*manifest.Object) (catalog, []Finding, error) {
@@ -126,6 +155,10 @@ func mistypedKind(s *subject) []fault {
 	if meant == nil {
 		meant = nearestKind(s.ID.GroupKind)
 	}
+	if meant == nil && s.ID.Group == manifest.ClusterKind.Group {
+		return []fault{refuse(ruleMistypedKind, fieldPath{"kind"}, s.ID.Kind+" is unknown in "+s.ID.Group,
+			"correct it or, if another operator serves it, commit its CRD beside it")}
+	}
 	if meant == nil || meant == s.definition && meant.versions[s.Version] != nil {
 		return nil
 	}
@@ -151,13 +184,19 @@ func nearestKind(given schema.GroupKind) *definition {
 	for kind := range kinds {
 		ourGroup = ourGroup || kind.Group == given.Group
 	}
+	var near []*definition
 	for kind, d := range kinds {
 		nearGroup := ourGroup || kind.Group != "" && (distance(given.Group, kind.Group) <= 2 ||
 			strings.HasPrefix(kind.Group, given.Group+".") || strings.HasSuffix(kind.Group, "."+given.Group) ||
 			strings.HasSuffix(given.Group, "."+kind.Group))
 		if nearGroup && distance(given.Kind, kind.Kind) <= 2 {
-			return d
+			near = append(near, d)
 		}
 	}
-	return nil
+	if len(near) == 0 {
+		return nil
+	}
+	return slices.MinFunc(near, func(a, b *definition) int {
+		return cmp.Or(distance(given.Kind, a.kind.Kind)-distance(given.Kind, b.kind.Kind), cmp.Compare(a.kind.Kind, b.kind.Kind))
+	})
 }

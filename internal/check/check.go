@@ -26,6 +26,7 @@ type Checker struct {
 	calls    int
 	verdicts map[*manifest.Object]*verdict
 	fleet    *fleetIndex
+	clusters clusterIndex
 	// definitions has the CRDs of the last call.
 	definitions map[*manifest.Object]*definition
 }
@@ -46,7 +47,7 @@ func (c *Checker) Check(ctx context.Context, fsys fs.FS, syncs ...Sync) ([]Findi
 		findings = append(findings, v.findings...)
 	}
 	c.fleet.update(verdicts, c.calls)
-	return Sorted(slices.Concat(findings, crdFindings, c.fleet.findings())), nil
+	return Sorted(slices.Concat(findings, crdFindings, c.fleet.findings(), c.clusters.findings(verdicts, syncs))), nil
 }
 
 // judgeAll reads only the files that hold an object which it has not judged yet.

@@ -27,6 +27,7 @@ const (
 	RuleApprovalFile    Rule = "approval-file"
 	RuleDuplicateObject Rule = "duplicate-object"
 	RuleMissingSecret   Rule = "missing-secret"
+	RuleFluxSkipped     Rule = "flux-skipped"
 )
 
 const (
@@ -54,6 +55,10 @@ const (
 	ruleIncompleteSecret  Rule = "incomplete-secret"
 	ruleTwoSyncs          Rule = "two-syncs"
 	ruleOverlappingSyncs  Rule = "overlapping-syncs"
+	ruleMissingConfig     Rule = "missing-config"
+	ruleClusterClash      Rule = "cluster-clash"
+	ruleClusterAPI        Rule = "cluster-api"
+	ruleControllerOwned   Rule = "controller-owned"
 )
 
 // Finding is one fault. It never quotes a Secret's value or a URL's credentials.
@@ -117,6 +122,15 @@ type fault struct {
 	explains fieldPath
 	// textLine counts from 1 within a value of several lines.
 	textLine int
+	// shownAs stands in for at, where that may hold a secret.
+	shownAs fieldPath
+}
+
+func (f fault) refuses() bool { return f.severity == Error }
+
+// covers reports whether f is an error at the other's field, or around it.
+func (f fault) covers(other fault) bool {
+	return f.refuses() && len(f.at) > 0 && len(f.at) <= len(other.at) && slices.Equal(f.at, other.at[:len(f.at)])
 }
 
 func refuse(rule Rule, at fieldPath, message, remedy string) fault {

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -10,6 +11,7 @@ import (
 
 	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/internal/manifest/shape"
 	"github.com/metalsync/metalsync/internal/redact"
 )
 
@@ -28,6 +30,9 @@ type subject struct {
 func newSubject(o *manifest.Object, file *sourceFile, kinds catalog) *subject {
 	s := &subject{Object: o, fields: o.Fields(), definition: kinds[o.ID.GroupKind]}
 	s.document, s.writtenName = file.find(o.Source)
+	if o.DescribesCluster() {
+		respell(s.document, shape.Of(o.Source.APIVersion, o.ID.Kind))
+	}
 	return s
 }
 
@@ -49,22 +54,30 @@ type verdict struct {
 	// sync is set for a GitSync, with the line of its path.
 	sync     *metalsync.GitSync
 	syncLine int
+	// config is set, in place of findings, for a kind that describes clusters.
+	config *clusterConfig
 }
 
 func judge(s *subject) *verdict {
 	v := &verdict{object: s.Object, definition: s.definition, secret: secretProvidedBy(s)}
-	faults := mistypedKind(s)
-	if len(faults) == 0 && s.schema() != nil {
+	faults := runAll(s, mistypedKind, madeByController)
+	judged := len(faults) == 0 && s.schema() != nil
+	if judged {
 		// Where two checks fault one field the first is heard, so the more telling come first.
-		faults = runAll(s, encryptedSecret, emptySection, emptyTakesDefault, misreadScalar, schemaViolation,
+		faults = runAll(s, encryptedSecret, oddField, emptySection, emptyTakesDefault, misreadScalar, schemaViolation,
 			invalidMetadata, exportedMetadata, tooLarge, ignoredStatus)
 		own, err := v.judgeKind(s)
-		if err != nil && !slices.ContainsFunc(faults, func(f fault) bool { return f.severity == Error }) {
+		if err != nil && !slices.ContainsFunc(faults, fault.refuses) {
 			own = []fault{refuse(ruleSchema, nil, "cannot be read: "+err.Error(), "give the field a value of the type that its kind's reference shows")}
 		}
 		faults = append(faults, own...)
 	}
-	for _, f := range firstPerField(append(faults, ownedByAnother(s)...)) {
+	faults = firstPerField(append(faults, runAll(s, ownedByAnother, controllersAnnotation)...))
+	if judged && s.DescribesCluster() {
+		v.config = &clusterConfig{s, faults, sync.OnceValue(func() []fault { return invalidAlone(s) })}
+		return v
+	}
+	for _, f := range faults {
 		v.findings = append(v.findings, s.finding(f))
 	}
 	return v
@@ -92,7 +105,7 @@ func (v *verdict) judgeKind(s *subject) (faults []fault, err error) {
 	case manifest.ConfigMapKind:
 		return runAll(s, invalidDataKey, notBase64, dataTooLarge), nil
 	}
-	return nil, nil
+	return nil, undecodable(s)
 }
 
 // decoded returns known, or else decodes the subject. A field of the wrong type stays empty.
@@ -132,7 +145,9 @@ func firstPerField(faults []fault) []fault {
 
 func (s *subject) finding(f fault) Finding {
 	message := f.message
-	if len(f.at) > 0 {
+	if f.shownAs != nil {
+		message = f.shownAs.String() + " " + message
+	} else if len(f.at) > 0 {
 		message = s.fieldName(f.at) + " " + message
 	}
 	problem := s.Problem(redact.URLs(message), redact.URLs(f.remedy))

@@ -96,10 +96,16 @@ func ManagedBy(o metav1.Object, sync types.NamespacedName) bool {
 	return ok && owner == sync
 }
 
-// NeverPruned reports whether an object carries Flux's mark against pruning, as a label or an annotation.
+// NeverPruned reports whether an object carries Flux's mark against pruning, as a label or an annotation,
+// or is part of Flux.
 func NeverPruned(o metav1.Object) bool {
 	const key = "kustomize.toolkit.fluxcd.io/prune"
-	return strings.EqualFold(o.GetAnnotations()[key], "disabled") || strings.EqualFold(o.GetLabels()[key], "disabled")
+	return strings.EqualFold(o.GetAnnotations()[key], "disabled") || strings.EqualFold(o.GetLabels()[key], "disabled") || PartOfFlux(o)
+}
+
+// PartOfFlux reports whether an object has the label of Flux's own components.
+func PartOfFlux(o metav1.Object) bool {
+	return o.GetLabels()["app.kubernetes.io/part-of"] == "flux"
 }
 
 // CompareKeys orders keys by namespace, then name.

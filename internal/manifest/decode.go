@@ -27,7 +27,7 @@ type Decoder struct {
 // Decode returns the manifests, and a problem for each object that it left out
 // because an earlier one has its identity. Package check finds all other faults.
 func (d *Decoder) Decode(rendered []*render.Object) (*Manifests, []render.Problem) {
-	m := &Manifests{Objects: make([]*Object, 0, len(rendered)), ByID: make(map[ID]*Object, len(rendered))}
+	m := &Manifests{Objects: make([]*Object, 0, len(rendered)), ByID: make(map[ID]*Object, len(rendered)), Skipped: map[ID]*Object{}}
 	seen := make(map[*render.Object]*Object, len(rendered))
 	var problems []render.Problem
 	for _, source := range rendered {
@@ -38,7 +38,10 @@ func (d *Decoder) Decode(rendered []*render.Object) (*Manifests, []render.Proble
 		if o == nil {
 			o = decode(source)
 		}
-		seen[source] = o
+		if seen[source] = o; o.skipped {
+			m.Skipped[o.ID] = o
+			continue
+		}
 		if first := m.ByID[o.ID]; first != nil {
 			problems = append(problems, o.Problem(
 				fmt.Sprintf("is also defined at %s:%d", first.Source.File, first.Source.Line), "remove or rename one of them"))
@@ -94,6 +97,7 @@ func decode(source *render.Object) *Object {
 			o.decodeConfig(s)
 		}
 	}
+	o.skipped = o.installsFlux()
 	return o
 }
 

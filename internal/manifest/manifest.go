@@ -73,6 +73,7 @@ type Object struct {
 	Notes []shape.Note
 	// normalized stands in for Source.JSON.
 	normalized []byte
+	skipped    bool
 }
 
 // DescribesCluster reports whether the object is of a kind that has a Config, even if it does not decode.
@@ -107,6 +108,8 @@ type Manifests struct {
 	ByID    map[ID]*Object
 	// Hosts, Sets and Clusters are the objects of those kinds that decode.
 	Hosts, Sets, Clusters []*Object
+	// Skipped has the objects that install Flux. They are in none of the other fields.
+	Skipped map[ID]*Object
 }
 
 // Get returns the named object, or nil. Nil Manifests have no objects.

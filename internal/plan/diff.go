@@ -6,6 +6,9 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/manifest"
 )
 
@@ -92,6 +95,8 @@ func (j *judge) departure(id manifest.ID, need string) Change {
 		return Change{Op: Moved}
 	case !j.Prune:
 		return Change{Op: Kept, Reason: "the sync does not prune"}
+	case j.pruned[id] == nil && (j.Want.Skips(id) || fleet.PartOfFlux(&unstructured.Unstructured{Object: j.Base.ByID[id].Fields()})):
+		return Change{Op: Kept, Reason: "it is part of Flux"}
 	case j.pruned[id] == nil:
 		return Change{Op: Kept, Reason: "it is marked prune: disabled"}
 	case need != "":

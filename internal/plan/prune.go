@@ -28,7 +28,7 @@ func (j *judge) findPruned() {
 	}
 	j.pruned = map[manifest.ID]*manifest.Object{}
 	for _, o := range j.Base.Objects {
-		if j.Want.ByID[o.ID] == nil && !j.Elsewhere[o.ID] && !neverPruned(o) {
+		if j.Want.ByID[o.ID] == nil && !j.Want.Skips(o.ID) && !j.Elsewhere[o.ID] && !neverPruned(o) {
 			j.pruned[o.ID] = o
 		}
 	}

@@ -33,7 +33,7 @@ func (l *Loader) Check(ctx context.Context, fsys fs.FS, paths ...string) (Report
 		revision, findings := l.read(fsys, name, rendered)
 		syncs = append(syncs, check.Sync{Path: name, Manifests: revision.Manifests})
 		report.Findings = slices.Concat(report.Findings, findings, check.Findings(check.Error, check.RuleRender, problems))
-		report.Objects += len(rendered.Objects)
+		report.Objects += len(rendered.Objects) - len(revision.Manifests.Skipped)
 		complete = complete && len(problems) == 0
 	}
 	findings, err := l.checker.Check(ctx, fsys, syncs...)

@@ -61,6 +61,7 @@ func (l *Loader) read(fsys fs.FS, dir string, rendered *render.Result) (*Revisio
 	approvals, problems := approval.Read(fsys, folderOf(fsys, dir))
 	return &Revision{Manifests: manifests, Approvals: approvals}, slices.Concat(
 		check.Findings(check.Warning, check.RuleRender, rendered.Warnings),
+		check.Findings(check.Warning, check.RuleFluxSkipped, manifests.SkippedWarning()),
 		check.Findings(check.Error, check.RuleDuplicateObject, duplicates),
 		check.Findings(check.Error, check.RuleApprovalFile, problems))
 }
@@ -97,6 +98,9 @@ func Elsewhere(ctx context.Context, r *render.Renderer, fsys fs.FS, dirs []strin
 			return nil, fmt.Errorf("cannot tell whether objects moved to %s: %w", dir, err)
 		}
 		for id := range manifests.ByID {
+			ids[id] = true
+		}
+		for id := range manifests.Skipped {
 			ids[id] = true
 		}
 	}

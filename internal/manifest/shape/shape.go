@@ -98,6 +98,11 @@ func (s *Shape) Child(key string) *Shape {
 	return s.element
 }
 
+// Name returns a key in the letter case of the field that it names, if it names one.
+func (s *Shape) Name(key string) string {
+	return cmp.Or(s.fields[strings.ToLower(key)].name, key)
+}
+
 // IsText reports whether the field holds a string.
 func (s *Shape) IsText() bool {
 	return s != nil && s.kind == reflect.String
