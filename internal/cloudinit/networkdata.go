@@ -20,6 +20,13 @@ type link struct {
 	Type text `yaml:"type"`
 }
 
+// physicalLink has no name, so cloud-init finds the card by its MAC.
+type physicalLink struct {
+	ID   text `yaml:"id"`
+	Type text `yaml:"type"`
+	MAC  text `yaml:"ethernet_mac_address"`
+}
+
 type bondLink struct {
 	Link    link           `yaml:",inline"`
 	Members []text         `yaml:"bond_links"`
@@ -58,23 +65,45 @@ func NetworkData(set *baremetal.OpenStackBaremetalSet, hostname string) Document
 	spec := set.EffectiveSpec()
 	links, top := linksOf(set.EffectiveEntry(hostname), spec.CtlplaneBond)
 	address, gateway := set.Address(hostname)
+	n := networkOn(top, address, gateway)
+	n.Nameservers, n.Search = texts(spec.BootstrapDNS), texts(spec.DNSSearchDomains)
+	return Document{body: networkData{Links: links, Networks: []network{n}}}
+}
+
+// Interface is a static address on a network card that is known only by its MAC.
+type Interface struct {
+	MAC string
+	// VLAN is 0 for none.
+	VLAN        int
+	Address     netip.Prefix
+	Gateway     netip.Addr
+	Nameservers []string
+}
+
+// NetworkData returns the network data of a machine that has this interface alone.
+func (i Interface) NetworkData() Document {
+	top := text("boot")
+	links := []any{physicalLink{ID: top, Type: "phy", MAC: text(i.MAC)}}
+	if i.VLAN != 0 {
+		top = text(fmt.Sprint("vlan", i.VLAN))
+		links = append(links, vlanLink{Link: link{top, top, "vlan"}, VLAN: i.VLAN, Parent: "boot"})
+	}
+	n := networkOn(top, i.Address, i.Gateway)
+	n.Nameservers = texts(i.Nameservers)
+	return Document{body: networkData{Links: links, Networks: []network{n}}}
+}
+
+func networkOn(top text, address netip.Prefix, gateway netip.Addr) network {
 	family, anywhere := text("ipv4"), text("0.0.0.0")
 	if address.Addr().Is6() {
 		family, anywhere = "ipv6", "::"
 	}
 	mask, _ := netip.AddrFromSlice(net.CIDRMask(address.Bits(), address.Addr().BitLen()))
-	n := network{
-		Link: top, ID: top, NetworkID: top,
-		Type:        family,
-		Address:     text(address.Addr().String()),
-		Netmask:     text(mask.String()),
-		Nameservers: texts(spec.BootstrapDNS),
-		Search:      texts(spec.DNSSearchDomains),
-	}
+	n := network{Link: top, ID: top, NetworkID: top, Type: family, Address: text(address.Addr().String()), Netmask: text(mask.String())}
 	if gateway.IsValid() {
 		n.Routes = []route{{Network: anywhere, Netmask: anywhere, Gateway: text(gateway.String())}}
 	}
-	return Document{body: networkData{Links: links, Networks: []network{n}}}
+	return n
 }
 
 // linksOf returns the links from the bottom up, and the name of the one that gets the address.
