@@ -115,7 +115,7 @@ type Secret struct {
 	Name string
 	// Type is empty for Opaque.
 	Type string
-	// From lists the values needed. Their Secrets are in the Spec's Namespace.
+	// From lists the values needed.
 	From []SecretKey
 	// Data is given every value in From.
 	Data func(map[SecretKey][]byte) (map[string][]byte, error)
@@ -124,4 +124,6 @@ type Secret struct {
 // SecretKey is one value of a Secret.
 type SecretKey struct {
 	Secret, Key string
+	// Namespace is empty for the Spec's Namespace.
+	Namespace string
 }
