@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -54,10 +55,14 @@ func shapeOf(object *yaml.Node) *shape.Shape {
 	return shape.Of(scalar(field(object, "apiVersion")), scalar(field(object, "kind")))
 }
 
-// quoteBuilt quotes the fragile scalars of an object that kustomize has built.
+// quoteBuilt quotes the fragile scalars of an object that kustomize has built. It leaves the
+// numbers that a conversion could have written, for nobody can tell what was typed.
 func quoteBuilt(object *yaml.Node) {
 	for _, n := range fragile(object, shapeOf(object)) {
-		n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
+		number, err := strconv.ParseFloat(n.Value, 64)
+		if n.Tag != "!!float" || err != nil || strconv.FormatFloat(number, 'g', -1, 64) != n.Value {
+			n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
+		}
 	}
 }
 

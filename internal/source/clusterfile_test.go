@@ -76,7 +76,7 @@ func TestAVersionKeepsItsDigits(t *testing.T) {
 
 func TestTextKeepsItsSpelling(t *testing.T) {
 	loader := newLoader(t)
-	for _, text := range []string{"443", "-1", "1.10", "0123", "1e3", "0x1F", "1_000", "+1", ".5", ".inf", "true", "True", "yes", "2024-01-02", "12345678901234567890123"} {
+	for _, text := range []string{"443", "123456789012", "-1", "1.10", "0123", "1e3", "0x1F", "1_000", "+1", ".5", ".inf", "true", "True", "yes", "2024-01-02", "12345678901234567890123"} {
 		o := firstObject(t, loader, files(
 			"c.yaml", clusterHead+fmt.Sprintf("spec: {controlPlaneConfiguration: {labels: {a: %s}}}", text),
 			"kustomization.yaml", "resources: [c.yaml]\npatches:\n- target: {kind: Cluster}\n  patch: |\n"+
