@@ -45,6 +45,8 @@ type GroupRecord struct {
 	Max int32 `json:"max"`
 	// Removed is true from when the group's removal is accepted until it is gone.
 	Removed bool `json:"removed,omitempty"`
+	// Found is true while the version and size are ones that were found live, and that no spec asked for.
+	Found bool `json:"found,omitempty"`
 }
 
 // Key returns the namespace and name of the Cluster that the record is about.
