@@ -49,6 +49,8 @@ type tagged struct {
 	Type        string `json:"type"`
 	Name        string `json:"name"`
 	TagCategory string `json:"tagCategory"`
+	// AutoConfigure has the provider attach the tag. From v1.16 it is ignored.
+	AutoConfigure bool `json:"autoConfigure"`
 }
 
 type topology struct {
@@ -80,7 +82,7 @@ type connection struct {
 	SecretNamespace string `json:"secretNamespace"`
 	Port            uint16 `json:"port,omitempty"`
 	Thumbprint      string `json:"thumbprint,omitempty"`
-	InsecureFlag    bool   `json:"insecureFlag"`
+	InsecureFlag    bool   `json:"insecureFlag,omitempty"`
 }
 
 type vCenter struct {

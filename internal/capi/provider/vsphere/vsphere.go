@@ -124,8 +124,8 @@ func zoneName(s *clusterspec.Spec, datacenter *anywhere.VSphereDatacenterConfig,
 func failureDomain(s *clusterspec.Spec, datacenter *anywhere.VSphereDatacenterConfig, domain anywhere.VSphereFailureDomain) []metav1.Object {
 	name := zoneName(s, datacenter, domain.Name)
 	place := api.Resource("VSphereFailureDomain", failureDomainSpec{
-		Region: tagged{Type: "Datacenter", Name: datacenter.Spec.Datacenter, TagCategory: "k8s-region"},
-		Zone:   tagged{Type: "ComputeCluster", Name: domain.ComputeCluster, TagCategory: "k8s-zone"},
+		Region: tagged{Type: "Datacenter", Name: datacenter.Spec.Datacenter, TagCategory: "k8s-region", AutoConfigure: true},
+		Zone:   tagged{Type: "ComputeCluster", Name: domain.ComputeCluster, TagCategory: "k8s-zone", AutoConfigure: true},
 		Topology: topology{
 			Datacenter:     datacenter.Spec.Datacenter,
 			ComputeCluster: domain.ComputeCluster,
