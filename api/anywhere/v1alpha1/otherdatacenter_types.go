@@ -1,51 +1,62 @@
 package v1alpha1
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+// DockerDatacenterConfig builds a Cluster from containers, for trials.
+//
 // +kubebuilder:object:root=true
-// +kubebuilder:subresource:status
-type AWSDatacenterConfig struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
-	Spec              AWSDatacenterConfigSpec   `json:"spec,omitempty"`
-	Status            AWSDatacenterConfigStatus `json:"status,omitempty"`
-}
-
-// +kubebuilder:object:root=true
-type AWSDatacenterConfigList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-	Items           []AWSDatacenterConfig `json:"items"`
-}
-
-type AWSDatacenterConfigSpec struct {
-	Region string `json:"region"`
-	AMIID  string `json:"amiID"`
-}
-
-type AWSDatacenterConfigStatus struct {
-}
-
-// +kubebuilder:object:root=true
-// +kubebuilder:subresource:status
 type DockerDatacenterConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
-	Spec              DockerDatacenterConfigSpec   `json:"spec,omitempty"`
-	Status            DockerDatacenterConfigStatus `json:"status,omitempty"`
+
+	// Spec is what is wanted.
+	Spec DockerDatacenterConfigSpec `json:"spec,omitempty"`
+	// Status is always empty.
+	Status EmptyStatus `json:"status,omitempty"`
 }
 
+// DockerDatacenterConfigList is a list of DockerDatacenterConfig.
+//
 // +kubebuilder:object:root=true
 type DockerDatacenterConfigList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
-	Items           []DockerDatacenterConfig `json:"items"`
+
+	// Items are the objects.
+	Items []DockerDatacenterConfig `json:"items"`
 }
 
-type DockerDatacenterConfigSpec struct {
+// DockerDatacenterConfigSpec has no settings.
+type DockerDatacenterConfigSpec struct{}
+
+// AWSDatacenterConfig is accepted, but no provider builds machines from it.
+//
+// +kubebuilder:object:root=true
+type AWSDatacenterConfig struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is what is wanted.
+	Spec AWSDatacenterConfigSpec `json:"spec,omitempty"`
+	// Status is always empty.
+	Status EmptyStatus `json:"status,omitempty"`
 }
 
-type DockerDatacenterConfigStatus struct {
+// AWSDatacenterConfigList is a list of AWSDatacenterConfig.
+//
+// +kubebuilder:object:root=true
+type AWSDatacenterConfigList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	// Items are the objects.
+	Items []AWSDatacenterConfig `json:"items"`
+}
+
+// AWSDatacenterConfigSpec is not acted on.
+type AWSDatacenterConfigSpec struct {
+	// Region is an AWS region.
+	Region string `json:"region"`
+	// AMIID is a machine image's ID.
+	AMIID string `json:"amiID"`
 }

@@ -1,83 +1,132 @@
 package v1alpha1
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-type CloneMode string
-
+// VSphereDatacenterConfig builds a Cluster on vSphere.
+//
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 type VSphereDatacenterConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
-	Spec              VSphereDatacenterConfigSpec   `json:"spec,omitempty"`
-	Status            VSphereDatacenterConfigStatus `json:"status,omitempty"`
+
+	// Spec is what is wanted.
+	Spec VSphereDatacenterConfigSpec `json:"spec,omitempty"`
+	// Status is what was last seen.
+	Status VSphereDatacenterConfigStatus `json:"status,omitempty"`
 }
 
+// VSphereDatacenterConfigList is a list of VSphereDatacenterConfig.
+//
 // +kubebuilder:object:root=true
 type VSphereDatacenterConfigList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
-	Items           []VSphereDatacenterConfig `json:"items"`
+
+	// Items are the objects.
+	Items []VSphereDatacenterConfig `json:"items"`
 }
 
+// VSphereDatacenterConfigSpec says where in vCenter a cluster runs. Its frozen fields can change while the
+// object is paused.
 type VSphereDatacenterConfigSpec struct {
-	Datacenter     string                 `json:"datacenter"`
-	Network        string                 `json:"network"`
-	Server         string                 `json:"server"`
-	Thumbprint     string                 `json:"thumbprint,omitempty"`
-	Insecure       bool                   `json:"insecure,omitempty"`
+	// Datacenter is the datacenter's name. It is frozen.
+	Datacenter string `json:"datacenter"`
+	// Network is the machines' network: a name, or a path under /DATACENTER/network/. It is frozen.
+	Network string `json:"network"`
+	// Server is vCenter's host name or address. It is frozen.
+	Server string `json:"server"`
+	// Thumbprint is the fingerprint of vCenter's certificate. A change replaces the machines.
+	Thumbprint string `json:"thumbprint,omitempty"`
+	// Insecure accepts any certificate from vCenter, and clears Thumbprint.
+	Insecure bool `json:"insecure,omitempty"`
+	// FailureDomains are places that a worker group can name.
 	FailureDomains []VSphereFailureDomain `json:"failureDomains,omitempty"`
 }
 
-type VSphereDatacenterConfigStatus struct {
-	SpecValid          bool    `json:"specValid,omitempty"`
-	ObservedGeneration int64   `json:"observedGeneration,omitempty"`
-	FailureMessage     *string `json:"failureMessage,omitempty"`
+// VSphereFailureDomain is a place for workers. It needs all of its fields.
+type VSphereFailureDomain struct {
+	// Name is what a worker group calls it.
+	Name string `json:"name"`
+	// ComputeCluster is the vSphere cluster that runs the machines.
+	ComputeCluster string `json:"computeCluster,omitempty"`
+	// ResourcePool is their resource pool.
+	ResourcePool string `json:"resourcePool,omitempty"`
+	// Datastore holds their disks.
+	Datastore string `json:"datastore,omitempty"`
+	// Folder is their folder in the inventory.
+	Folder string `json:"folder,omitempty"`
+	// Network is their network: a name, or a path under /DATACENTER/network/.
+	Network string `json:"network,omitempty"`
 }
 
+// VSphereDatacenterConfigStatus is written only by EKS Anywhere's controller.
+type VSphereDatacenterConfigStatus struct {
+	// SpecValid says that the spec passed its checks.
+	SpecValid bool `json:"specValid,omitempty"`
+	// ObservedGeneration is the generation that was checked.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// FailureMessage says why it did not pass.
+	FailureMessage *string `json:"failureMessage,omitempty"`
+}
+
+// VSphereMachineConfig describes virtual machines on vSphere.
+//
 // +kubebuilder:object:root=true
-// +kubebuilder:subresource:status
 type VSphereMachineConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
-	Spec              VSphereMachineConfigSpec   `json:"spec,omitempty"`
-	Status            VSphereMachineConfigStatus `json:"status,omitempty"`
+
+	// Spec is what is wanted.
+	Spec VSphereMachineConfigSpec `json:"spec,omitempty"`
+	// Status is always empty.
+	Status EmptyStatus `json:"status,omitempty"`
 }
 
+// VSphereMachineConfigList is a list of VSphereMachineConfig.
+//
 // +kubebuilder:object:root=true
 type VSphereMachineConfigList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
-	Items           []VSphereMachineConfig `json:"items"`
+
+	// Items are the objects.
+	Items []VSphereMachineConfig `json:"items"`
 }
 
+// VSphereMachineConfigSpec describes a group's machines. Any change replaces them. Its frozen fields can
+// change while the object is paused.
 type VSphereMachineConfigSpec struct {
-	DiskGiB             int                  `json:"diskGiB,omitempty"`
-	Datastore           string               `json:"datastore,omitempty"`
-	Folder              string               `json:"folder,omitempty"`
-	NumCPUs             int                  `json:"numCPUs,omitempty"`
-	MemoryMiB           int                  `json:"memoryMiB,omitempty"`
-	OSFamily            OSFamily             `json:"osFamily,omitempty"`
-	ResourcePool        string               `json:"resourcePool,omitempty"`
-	StoragePolicyName   string               `json:"storagePolicyName,omitempty"`
-	Template            string               `json:"template,omitempty"`
-	Users               []UserConfiguration  `json:"users,omitempty"`
-	TagIDs              []string             `json:"tags,omitempty"`
-	CloneMode           CloneMode            `json:"cloneMode,omitempty"`
+	// DiskGiB is the disk's size in GiB. Default: the template's.
+	DiskGiB int `json:"diskGiB,omitempty"`
+	// Datastore holds the disks. It is needed.
+	Datastore string `json:"datastore,omitempty"`
+	// Folder is the machines' folder in the inventory. Default: the datacenter's own.
+	Folder string `json:"folder,omitempty"`
+	// NumCPUs is the number of virtual processors. Default: 2.
+	NumCPUs int `json:"numCPUs,omitempty"`
+	// MemoryMiB is the memory in MiB. Default: 8192. Less than 2048 is raised to that.
+	MemoryMiB int `json:"memoryMiB,omitempty"`
+	// OSFamily is the template's operating system. Default: bottlerocket. It is frozen.
+	OSFamily OSFamily `json:"osFamily,omitempty"`
+	// ResourcePool is the machines' resource pool. It is needed.
+	ResourcePool string `json:"resourcePool,omitempty"`
+	// StoragePolicyName is the disks' storage policy. It is frozen.
+	StoragePolicyName string `json:"storagePolicyName,omitempty"`
+	// Template is the virtual machine to clone. It is needed.
+	Template string `json:"template,omitempty"`
+	// Users has at least one user with a key. The first is named ec2-user on Bottlerocket, and by default capv
+	// elsewhere.
+	Users []UserConfiguration `json:"users,omitempty"`
+	// TagIDs are the URNs of tags to put on the machines.
+	TagIDs []string `json:"tags,omitempty"`
+	// CloneMode is fullClone or linkedClone. Default: the provider's choice.
+	CloneMode CloneMode `json:"cloneMode,omitempty"`
+	// HostOSConfiguration holds the operating system's settings.
 	HostOSConfiguration *HostOSConfiguration `json:"hostOSConfiguration,omitempty"`
-	Networks            []string             `json:"networks,omitempty"`
+	// Networks gives workers one or two interfaces. Default: one, on the datacenter config's network.
+	Networks []string `json:"networks,omitempty"`
 }
 
-type VSphereMachineConfigStatus struct {
-}
-
-type VSphereFailureDomain struct {
-	Name           string `json:"name"`
-	ComputeCluster string `json:"computeCluster,omitempty"`
-	ResourcePool   string `json:"resourcePool,omitempty"`
-	Datastore      string `json:"datastore,omitempty"`
-	Folder         string `json:"folder,omitempty"`
-	Network        string `json:"network"`
-}
+// CloneMode says whether a machine copies its template's disk or shares it.
+type CloneMode string

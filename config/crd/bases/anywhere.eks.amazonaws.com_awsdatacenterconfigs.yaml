@@ -17,6 +17,8 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: AWSDatacenterConfig is accepted, but no provider builds machines
+          from it.
         properties:
           apiVersion:
             description: |-
@@ -36,19 +38,21 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               amiID:
+                description: AMIID is a machine image's ID.
                 type: string
               region:
+                description: Region is an AWS region.
                 type: string
             required:
             - amiID
             - region
             type: object
           status:
+            description: Status is always empty.
             type: object
         type: object
     served: true
     storage: true
-    subresources:
-      status: {}

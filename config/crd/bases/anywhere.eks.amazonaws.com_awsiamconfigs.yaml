@@ -17,6 +17,8 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: AWSIamConfig lets the API server accept AWS IAM identities, through
+          aws-iam-authenticator.
         properties:
           apiVersion:
             description: |-
@@ -36,23 +38,33 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               awsRegion:
+                description: AWSRegion is the region whose token service is asked.
+                  It is frozen.
                 type: string
               backendMode:
+                description: 'BackendMode lists where mappings are read from: EKSConfigMap
+                  or CRD. It is frozen.'
                 items:
                   type: string
                 type: array
               mapRoles:
+                description: MapRoles maps IAM roles, in the EKSConfigMap mode.
                 items:
+                  description: MapRoles maps one IAM role.
                   properties:
                     groups:
+                      description: Groups are that user's Kubernetes groups.
                       items:
                         type: string
                       type: array
                     roleARN:
+                      description: RoleARN is the role's ARN.
                       type: string
                     username:
+                      description: Username is the Kubernetes user that it becomes.
                       type: string
                   required:
                   - roleARN
@@ -60,15 +72,20 @@ spec:
                   type: object
                 type: array
               mapUsers:
+                description: MapUsers maps IAM users, in the EKSConfigMap mode.
                 items:
+                  description: MapUsers maps one IAM user.
                   properties:
                     groups:
+                      description: Groups are that user's Kubernetes groups.
                       items:
                         type: string
                       type: array
                     userARN:
+                      description: UserARN is the IAM user's ARN.
                       type: string
                     username:
+                      description: Username is the Kubernetes user that it becomes.
                       type: string
                   required:
                   - userARN
@@ -76,15 +93,16 @@ spec:
                   type: object
                 type: array
               partition:
+                description: 'Partition is the AWS partition. Default: aws. It is
+                  frozen.'
                 type: string
             required:
             - awsRegion
             - backendMode
             type: object
           status:
+            description: Status is always empty.
             type: object
         type: object
     served: true
     storage: true
-    subresources:
-      status: {}

@@ -17,6 +17,7 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: CloudStackMachineConfig describes virtual machines on CloudStack.
         properties:
           apiVersion:
             description: |-
@@ -36,59 +37,93 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               affinity:
+                description: |-
+                  Affinity is pro to keep machines on one host, anti to keep them apart, or no. It excludes
+                  AffinityGroupIDs, and is frozen.
                 type: string
               affinityGroupIds:
+                description: AffinityGroupIDs are existing affinity groups to join.
+                  They are frozen.
                 items:
                   type: string
                 type: array
               computeOffering:
+                description: ComputeOffering gives their processors and memory.
                 properties:
                   id:
+                    description: ID is its UUID.
                     type: string
                   name:
+                    description: Name is its name.
                     type: string
                 type: object
               diskOffering:
+                description: DiskOffering adds a data disk.
                 properties:
                   customSizeInGB:
+                    description: CustomSize is the size in GB, for an offering that
+                      has none.
                     format: int64
                     type: integer
                   device:
+                    description: Device is the disk's device, such as /dev/vdb.
                     type: string
                   filesystem:
+                    description: Filesystem is what the disk is formatted as, such
+                      as ext4.
                     type: string
                   id:
+                    description: ID is its UUID.
                     type: string
                   label:
+                    description: Label is the file system's label.
                     type: string
                   mountPath:
+                    description: MountPath is the absolute path at which the disk
+                      is mounted.
                     type: string
                   name:
+                    description: Name is its name.
                     type: string
                 type: object
               symlinks:
                 additionalProperties:
                   type: string
+                description: Symlinks are made on each machine, usually to move folders
+                  to the data disk.
                 type: object
               template:
+                description: Template is the machines' image.
                 properties:
                   id:
+                    description: ID is its UUID.
                     type: string
                   name:
+                    description: Name is its name.
                     type: string
                 type: object
               userCustomDetails:
                 additionalProperties:
                   type: string
+                description: UserCustomDetails are further details of each machine,
+                  under keys that CloudStack does not reserve.
                 type: object
               users:
+                description: Users may log in. The first is named capc by default.
                 items:
+                  description: UserConfiguration is a user who may log in to a machine
+                    by SSH, with passwordless sudo.
                   properties:
                     name:
+                      description: Name is the login name. The first user's has a
+                        default on every provider but Metal3.
                       type: string
                     sshAuthorizedKeys:
+                      description: SSHAuthorizedKeys are public keys, as in an authorized_keys
+                        file.
                       items:
                         type: string
                       type: array
@@ -99,10 +134,13 @@ spec:
             - template
             type: object
           status:
+            description: Status is what was last seen.
             properties:
               failureMessage:
+                description: FailureMessage says why it did not pass.
                 type: string
               specValid:
+                description: SpecValid says that the spec passed its checks.
                 type: boolean
             type: object
         type: object

@@ -11,12 +11,40 @@ spec:
     kind: ControlPlaneUpgrade
     listKind: ControlPlaneUpgradeList
     plural: controlplaneupgrades
+    shortNames:
+    - cpu
     singular: controlplaneupgrade
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.kubernetesVersion
+      name: Version
+      type: string
+    - jsonPath: .status.upgraded
+      name: Upgraded
+      type: integer
+    - jsonPath: .status.requireUpgrade
+      name: Remaining
+      type: integer
+    - jsonPath: .status.ready
+      name: Ready
+      type: boolean
+    - jsonPath: .status.failure.reason
+      name: Failure
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: |-
+          ControlPlaneUpgrade upgrades a control plane's machines one at a time, keeping their disks.
+          A controller makes it for a KubeadmControlPlane that asks for one, and deletes it at the end.
         properties:
           apiVersion:
             description: |-
@@ -36,10 +64,12 @@ spec:
           metadata:
             type: object
           spec:
+            description: ControlPlaneUpgradeSpec is what the control plane asked for
+              when the upgrade began.
             properties:
               controlPlane:
-                description: ObjectReference contains enough information to let you
-                  inspect or modify the referred object.
+                description: ControlPlane is the KubeadmControlPlane, in this object's
+                  namespace.
                 properties:
                   apiVersion:
                     description: API version of the referent.
@@ -82,12 +112,20 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               controlPlaneSpecData:
+                description: ControlPlaneSpecData is the KubeadmControlPlane's spec,
+                  as JSON in base64.
                 type: string
               etcdVersion:
+                description: EtcdVersion is the tag of etcd's image. It is empty if
+                  kubeadm chooses.
                 type: string
               kubernetesVersion:
+                description: KubernetesVersion is the full version to reach, such
+                  as v1.34.2.
                 type: string
               machinesRequireUpgrade:
+                description: MachinesRequireUpgrade are the Machines, in this object's
+                  namespace, in the order of their turns.
                 items:
                   description: ObjectReference contains enough information to let
                     you inspect or modify the referred object.
@@ -133,6 +171,13 @@ spec:
                   type: object
                   x-kubernetes-map-type: atomic
                 type: array
+              nodeTimeout:
+                description: 'NodeTimeout is how long each node may take. Default:
+                  30m.'
+                type: string
+                x-kubernetes-validations:
+                - message: must be a positive duration, such as 45m
+                  rule: duration(self) > duration('0s')
             required:
             - controlPlane
             - controlPlaneSpecData
@@ -141,13 +186,52 @@ spec:
             - machinesRequireUpgrade
             type: object
           status:
+            description: ControlPlaneUpgradeStatus says how far a group of machines
+              has come.
             properties:
+              failure:
+                description: Failure is that of the node at which the upgrade has
+                  stopped.
+                properties:
+                  machine:
+                    description: Machine is the name of the Machine.
+                    type: string
+                  message:
+                    description: Message is the last thing seen of that step.
+                    type: string
+                  node:
+                    description: Node is the name of its Node, if it has one.
+                    type: string
+                  reason:
+                    description: Reason is DeadlineExceeded, PodFailed or MachineDeleted.
+                    type: string
+                  step:
+                    description: Step is the first condition of the NodeUpgrade that
+                      did not come true.
+                    type: string
+                required:
+                - machine
+                - message
+                - reason
+                - step
+                type: object
+              message:
+                description: Message says what the upgrade is doing or waiting for.
+                type: string
               ready:
+                description: Ready is true once no machine remains.
                 type: boolean
               requireUpgrade:
+                description: RequireUpgrade is the number of machines that remain.
+                format: int64
+                type: integer
+              skipped:
+                description: Skipped is the number of machines that were deleted before
+                  they were done.
                 format: int64
                 type: integer
               upgraded:
+                description: Upgraded is the number of machines that are done.
                 format: int64
                 type: integer
             type: object

@@ -17,6 +17,8 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: DockerDatacenterConfig builds a Cluster from containers, for
+          trials.
         properties:
           apiVersion:
             description: |-
@@ -36,11 +38,11 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             type: object
           status:
+            description: Status is always empty.
             type: object
         type: object
     served: true
     storage: true
-    subresources:
-      status: {}

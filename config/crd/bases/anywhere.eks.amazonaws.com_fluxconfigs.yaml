@@ -14,9 +14,24 @@ spec:
     singular: fluxconfig
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.sync
+      name: Sync
+      type: string
+    - jsonPath: .status.lastAppliedRevision
+      name: Applied
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: FluxConfig names the Git repository that a cluster is synced
+          from.
         properties:
           apiVersion:
             description: |-
@@ -36,38 +51,57 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               branch:
+                description: 'Branch is the branch that is synced. Default: main.'
                 type: string
               clusterConfigPath:
+                description: 'ClusterConfigPath is the folder that is synced. Default:
+                  clusters/ and the management cluster''s name.'
                 type: string
               git:
+                description: Git names a repository on any server.
                 properties:
                   repositoryUrl:
+                    description: RepositoryURL is an https, http or ssh URL, or user@host:path.
+                      It holds no password.
                     type: string
                   sshKeyAlgorithm:
+                    description: |-
+                      SSHKeyAlgorithm is rsa, ecdsa or ed25519. Default: ecdsa. It is not acted on: the key in the Secret
+                      decides.
                     type: string
                 required:
                 - repositoryUrl
                 type: object
               github:
+                description: Github names a repository on github.com.
                 properties:
                   owner:
+                    description: Owner is the user or organisation that has the repository.
                     type: string
                   personal:
+                    description: Personal says that the owner is a user. It is not
+                      acted on, as no repository is created.
                     type: boolean
                   repository:
+                    description: Repository is the repository's name.
                     type: string
                 required:
                 - owner
                 - repository
                 type: object
               systemNamespace:
+                description: 'SystemNamespace holds the Secret flux-system, with the
+                  repository''s credentials. Default: flux-system.'
                 type: string
             type: object
           status:
+            description: Status is what was last seen.
             properties:
               conditions:
+                description: Conditions say whether the sync is ready.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -124,13 +158,19 @@ spec:
                   type: object
                 type: array
               lastAppliedRevision:
+                description: LastAppliedRevision is the commit in force.
                 type: string
               lastAttemptedRevision:
+                description: LastAttemptedRevision is the newest commit that the sync
+                  has judged.
                 type: string
               observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
                 format: int64
                 type: integer
               sync:
+                description: Sync names the GitSync.
                 type: string
             type: object
         type: object

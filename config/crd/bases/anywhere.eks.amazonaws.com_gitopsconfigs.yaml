@@ -14,9 +14,23 @@ spec:
     singular: gitopsconfig
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.sync
+      name: Sync
+      type: string
+    - jsonPath: .status.lastAppliedRevision
+      name: Applied
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: GitOpsConfig is the older form of FluxConfig, for GitHub only.
         properties:
           apiVersion:
             description: |-
@@ -36,22 +50,37 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               flux:
+                description: Flux holds the settings.
                 properties:
                   github:
+                    description: Github names the repository.
                     properties:
                       branch:
+                        description: 'Branch is the branch that is synced. Default:
+                          main.'
                         type: string
                       clusterConfigPath:
+                        description: 'ClusterConfigPath is the folder that is synced.
+                          Default: clusters/ and the management cluster''s name.'
                         type: string
                       fluxSystemNamespace:
+                        description: |-
+                          FluxSystemNamespace holds the Secret flux-system, with the repository's credentials. Default:
+                          flux-system.
                         type: string
                       owner:
+                        description: Owner is the user or organisation that has the
+                          repository.
                         type: string
                       personal:
+                        description: Personal says that the owner is a user. It is
+                          not acted on, as no repository is created.
                         type: boolean
                       repository:
+                        description: Repository is the repository's name.
                         type: string
                     required:
                     - owner
@@ -60,8 +89,10 @@ spec:
                 type: object
             type: object
           status:
+            description: Status is what was last seen.
             properties:
               conditions:
+                description: Conditions say whether the sync is ready.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -118,13 +149,19 @@ spec:
                   type: object
                 type: array
               lastAppliedRevision:
+                description: LastAppliedRevision is the commit in force.
                 type: string
               lastAttemptedRevision:
+                description: LastAttemptedRevision is the newest commit that the sync
+                  has judged.
                 type: string
               observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
                 format: int64
                 type: integer
               sync:
+                description: Sync names the GitSync.
                 type: string
             type: object
         type: object

@@ -11,12 +11,40 @@ spec:
     kind: MachineDeploymentUpgrade
     listKind: MachineDeploymentUpgradeList
     plural: machinedeploymentupgrades
+    shortNames:
+    - mdu
     singular: machinedeploymentupgrade
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.kubernetesVersion
+      name: Version
+      type: string
+    - jsonPath: .status.upgraded
+      name: Upgraded
+      type: integer
+    - jsonPath: .status.requireUpgrade
+      name: Remaining
+      type: integer
+    - jsonPath: .status.ready
+      name: Ready
+      type: boolean
+    - jsonPath: .status.failure.reason
+      name: Failure
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: |-
+          MachineDeploymentUpgrade upgrades a worker group's machines one at a time, keeping their disks.
+          A controller makes it for a MachineDeployment that asks for one, and deletes it at the end.
         properties:
           apiVersion:
             description: |-
@@ -36,12 +64,16 @@ spec:
           metadata:
             type: object
           spec:
+            description: MachineDeploymentUpgradeSpec is what the worker group asked
+              for when the upgrade began.
             properties:
               kubernetesVersion:
+                description: KubernetesVersion is the full version to reach, such
+                  as v1.34.2.
                 type: string
               machineDeployment:
-                description: ObjectReference contains enough information to let you
-                  inspect or modify the referred object.
+                description: MachineDeployment is the worker group, in this object's
+                  namespace.
                 properties:
                   apiVersion:
                     description: API version of the referent.
@@ -84,8 +116,12 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               machineSpecData:
+                description: MachineSpecData is the spec of the MachineDeployment's
+                  template, as JSON in base64.
                 type: string
               machinesRequireUpgrade:
+                description: MachinesRequireUpgrade are the Machines, in this object's
+                  namespace, in the order of their turns.
                 items:
                   description: ObjectReference contains enough information to let
                     you inspect or modify the referred object.
@@ -131,6 +167,13 @@ spec:
                   type: object
                   x-kubernetes-map-type: atomic
                 type: array
+              nodeTimeout:
+                description: 'NodeTimeout is how long each node may take. Default:
+                  30m.'
+                type: string
+                x-kubernetes-validations:
+                - message: must be a positive duration, such as 45m
+                  rule: duration(self) > duration('0s')
             required:
             - kubernetesVersion
             - machineDeployment
@@ -138,13 +181,52 @@ spec:
             - machinesRequireUpgrade
             type: object
           status:
+            description: MachineDeploymentUpgradeStatus has the same fields as a control
+              plane's.
             properties:
+              failure:
+                description: Failure is that of the node at which the upgrade has
+                  stopped.
+                properties:
+                  machine:
+                    description: Machine is the name of the Machine.
+                    type: string
+                  message:
+                    description: Message is the last thing seen of that step.
+                    type: string
+                  node:
+                    description: Node is the name of its Node, if it has one.
+                    type: string
+                  reason:
+                    description: Reason is DeadlineExceeded, PodFailed or MachineDeleted.
+                    type: string
+                  step:
+                    description: Step is the first condition of the NodeUpgrade that
+                      did not come true.
+                    type: string
+                required:
+                - machine
+                - message
+                - reason
+                - step
+                type: object
+              message:
+                description: Message says what the upgrade is doing or waiting for.
+                type: string
               ready:
+                description: Ready is true once no machine remains.
                 type: boolean
               requireUpgrade:
+                description: RequireUpgrade is the number of machines that remain.
+                format: int64
+                type: integer
+              skipped:
+                description: Skipped is the number of machines that were deleted before
+                  they were done.
                 format: int64
                 type: integer
               upgraded:
+                description: Upgraded is the number of machines that are done.
                 format: int64
                 type: integer
             type: object

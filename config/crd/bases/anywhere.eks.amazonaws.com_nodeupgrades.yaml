@@ -11,12 +11,37 @@ spec:
     kind: NodeUpgrade
     listKind: NodeUpgradeList
     plural: nodeupgrades
+    shortNames:
+    - nu
     singular: nodeupgrade
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.machine.name
+      name: Machine
+      type: string
+    - jsonPath: .spec.kubernetesVersion
+      name: Version
+      type: string
+    - jsonPath: .status.completed
+      name: Completed
+      type: boolean
+    - jsonPath: .status.failure.reason
+      name: Failure
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[0].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: |-
+          NodeUpgrade upgrades containerd, the CNI plugins and Kubernetes on one running node, through
+          a privileged pod. The node is neither drained nor reinstalled. Delete one that failed to retry it.
         properties:
           apiVersion:
             description: |-
@@ -36,16 +61,22 @@ spec:
           metadata:
             type: object
           spec:
+            description: NodeUpgradeSpec names a machine and its new version.
             properties:
               etcdVersion:
+                description: EtcdVersion is the tag of etcd's image. Only the first
+                  control plane node reads it.
                 type: string
               firstNodeToBeUpgraded:
+                description: FirstNodeToBeUpgraded marks the control plane node that
+                  also upgrades the cluster's configuration.
                 type: boolean
               kubernetesVersion:
+                description: KubernetesVersion is the full version to reach. It selects
+                  the upgrader's image.
                 type: string
               machine:
-                description: ObjectReference contains enough information to let you
-                  inspect or modify the referred object.
+                description: Machine is the node's Machine, in this object's namespace.
                 properties:
                   apiVersion:
                     description: API version of the referent.
@@ -87,17 +118,26 @@ spec:
                     type: string
                 type: object
                 x-kubernetes-map-type: atomic
+              timeout:
+                description: 'Timeout is how long the node may take, from status.startedAt.
+                  Default: 30m.'
+                type: string
+                x-kubernetes-validations:
+                - message: must be a positive duration, such as 45m
+                  rule: duration(self) > duration('0s')
             required:
             - kubernetesVersion
             - machine
             type: object
           status:
+            description: NodeUpgradeStatus says how far a node has come.
             properties:
               completed:
+                description: Completed is true once every step has succeeded.
                 type: boolean
               conditions:
-                description: Conditions is a list with Ready first and the rest sorted
-                  by type.
+                description: Conditions has one entry for each step, and Ready, which
+                  summarises them.
                 items:
                   description: Condition is one observation about an object.
                   properties:
@@ -127,9 +167,41 @@ spec:
                   - type
                   type: object
                 type: array
+              failure:
+                description: Failure is set when the upgrade is given up, and is never
+                  cleared.
+                properties:
+                  machine:
+                    description: Machine is the name of the Machine.
+                    type: string
+                  message:
+                    description: Message is the last thing seen of that step.
+                    type: string
+                  node:
+                    description: Node is the name of its Node, if it has one.
+                    type: string
+                  reason:
+                    description: Reason is DeadlineExceeded, PodFailed or MachineDeleted.
+                    type: string
+                  step:
+                    description: Step is the first condition of the NodeUpgrade that
+                      did not come true.
+                    type: string
+                required:
+                - machine
+                - message
+                - reason
+                - step
+                type: object
               observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
                 format: int64
                 type: integer
+              startedAt:
+                description: StartedAt is when work on the node began.
+                format: date-time
+                type: string
             required:
             - completed
             type: object

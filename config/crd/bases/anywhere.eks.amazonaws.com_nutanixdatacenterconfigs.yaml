@@ -17,6 +17,7 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: NutanixDatacenterConfig builds a Cluster on Nutanix.
         properties:
           apiVersion:
             description: |-
@@ -36,52 +37,80 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               additionalTrustBundle:
+                description: AdditionalTrustBundle is the PEM certificate of Prism
+                  Central's authority.
                 type: string
               ccmExcludeNodeIPs:
+                description: CCMExcludeNodeIPs are addresses, networks or FIRST-LAST
+                  ranges that are never reported as a node's.
                 items:
                   type: string
                 type: array
               credentialRef:
+                description: 'CredentialRef names the Secret with Prism Central''s
+                  credentials. Default: nutanix-credentials.'
                 properties:
                   kind:
+                    description: Kind is the object's kind.
                     type: string
                   name:
+                    description: Name is the object's name.
                     type: string
                 type: object
               endpoint:
+                description: Endpoint is Prism Central's host name or address. It
+                  is frozen, unless the object is paused.
                 type: string
               failureDomains:
+                description: FailureDomains are the places that machines are spread
+                  over.
                 items:
+                  description: NutanixDatacenterFailureDomain is a place for machines.
                   properties:
                     cluster:
+                      description: Cluster is the Prism Element cluster that runs
+                        the machines.
                       properties:
                         name:
+                          description: Name is its name.
                           type: string
                         type:
+                          description: Type says which of the other fields is used.
                           type: string
                         uuid:
+                          description: UUID is its ID.
                           type: string
                       required:
                       - type
                       type: object
                     name:
+                      description: Name is a DNS label, unique in the list.
                       type: string
                     subnets:
+                      description: Subnets has at least one subnet for them.
                       items:
+                        description: NutanixResourceIdentifier names something in
+                          Prism Central.
                         properties:
                           name:
+                            description: Name is its name.
                             type: string
                           type:
+                            description: Type says which of the other fields is used.
                             type: string
                           uuid:
+                            description: UUID is its ID.
                             type: string
                         required:
                         - type
                         type: object
                       type: array
                     workerMachineGroups:
+                      description: WorkerMachineGroups names the worker groups that
+                        run here. A group's count is divided among its domains.
                       items:
                         type: string
                       type: array
@@ -90,17 +119,18 @@ spec:
                   type: object
                 type: array
               insecure:
+                description: Insecure accepts any certificate from Prism Central.
                 type: boolean
               port:
+                description: Port is Prism Central's port, usually 9440.
                 type: integer
             required:
             - endpoint
             - port
             type: object
           status:
+            description: Status is always empty.
             type: object
         type: object
     served: true
     storage: true
-    subresources:
-      status: {}

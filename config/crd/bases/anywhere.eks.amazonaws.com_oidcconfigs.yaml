@@ -17,6 +17,8 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: OIDCConfig lets the API server accept tokens from an OpenID Connect
+          provider.
         properties:
           apiVersion:
             description: |-
@@ -36,33 +38,45 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               clientId:
+                description: ClientID is the client that tokens must be issued for.
                 type: string
               groupsClaim:
+                description: GroupsClaim is the claim that lists a user's groups.
                 type: string
               groupsPrefix:
+                description: GroupsPrefix is put before each group's name.
                 type: string
               issuerUrl:
+                description: IssuerURL is the provider's https URL.
                 type: string
               requiredClaims:
+                description: RequiredClaims has at most one claim that every token
+                  must carry.
                 items:
+                  description: OIDCConfigRequiredClaim is a claim with a fixed value.
                   properties:
                     claim:
+                      description: Claim is the claim's name.
                       type: string
                     value:
+                      description: Value is what it must be.
                       type: string
                   type: object
                 type: array
               usernameClaim:
+                description: 'UsernameClaim is the claim that names the user. Default:
+                  sub.'
                 type: string
               usernamePrefix:
+                description: UsernamePrefix is put before each user's name.
                 type: string
             type: object
           status:
+            description: Status is always empty.
             type: object
         type: object
     served: true
     storage: true
-    subresources:
-      status: {}

@@ -17,6 +17,7 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: SnowDatacenterConfig builds a Cluster on AWS Snowball Edge devices.
         properties:
           apiVersion:
             description: |-
@@ -36,19 +37,23 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               identityRef:
+                description: IdentityRef names a Secret with the keys credentials
+                  and ca-bundle.
                 properties:
                   kind:
+                    description: Kind is the object's kind.
                     type: string
                   name:
+                    description: Name is the object's name.
                     type: string
                 type: object
             type: object
           status:
+            description: Status is always empty.
             type: object
         type: object
     served: true
     storage: true
-    subresources:
-      status: {}

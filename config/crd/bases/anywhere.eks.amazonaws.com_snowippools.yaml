@@ -17,6 +17,7 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: SnowIPPool is a supply of static addresses for Snow machines.
         properties:
           apiVersion:
             description: |-
@@ -36,17 +37,25 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               pools:
+                description: Pools are the ranges. They are frozen.
                 items:
+                  description: IPPool is a range of addresses.
                   properties:
                     gateway:
+                      description: Gateway is the router's address.
                       type: string
                     ipEnd:
+                      description: IPEnd is the last address.
                       type: string
                     ipStart:
+                      description: IPStart is the first address.
                       type: string
                     subnet:
+                      description: Subnet is the network that holds both, such as
+                        10.0.0.0/24.
                       type: string
                   required:
                   - gateway
@@ -57,9 +66,8 @@ spec:
                 type: array
             type: object
           status:
+            description: Status is always empty.
             type: object
         type: object
     served: true
     storage: true
-    subresources:
-      status: {}

@@ -17,6 +17,9 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: |-
+          TinkerbellDatacenterConfig builds a Cluster on bare metal, through a Tinkerbell stack that is already
+          running.
         properties:
           apiVersion:
             description: |-
@@ -36,14 +39,24 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               hookImagesURLPath:
+                description: |-
+                  HookImagesURLPath is where the stack gets its boot images. A cluster with a proxy needs it. It is
+                  frozen, and not acted on.
                 type: string
               hookIsoURL:
+                description: HookISOURL is where the stack gets the image for ISOBoot.
+                  It ends in .iso, and is not acted on.
                 type: string
               isoBoot:
+                description: ISOBoot boots machines from virtual media instead of
+                  the network. A change reinstalls them.
                 type: boolean
               loadBalancerInterface:
+                description: LoadBalancerInterface is the interface of the stack's
+                  own load balancer. It is not acted on.
                 type: string
               metadataPort:
                 description: |-
@@ -54,18 +67,25 @@ spec:
                 minimum: 1
                 type: integer
               osImageURL:
+                description: |-
+                  OSImageURL is the disk image of every machine, with the Kubernetes version in its URL. It excludes the
+                  machine configs' own. A change reinstalls the machines.
                 type: string
               skipLoadBalancerDeployment:
+                description: |-
+                  SkipLoadBalancerDeployment stops kube-vip from serving Services in a cluster with no workers. It is
+                  frozen.
                 type: boolean
               tinkerbellIP:
+                description: TinkerbellIP is the stack's address. It differs from
+                  the endpoint, and is frozen.
                 type: string
             required:
             - tinkerbellIP
             type: object
           status:
+            description: Status is always empty.
             type: object
         type: object
     served: true
     storage: true
-    subresources:
-      status: {}

@@ -17,6 +17,8 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: TinkerbellMachineConfig says which Hardware a group of machines
+          takes, and what is installed on it.
         properties:
           apiVersion:
             description: |-
@@ -36,19 +38,23 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               hardwareAffinity:
+                description: HardwareAffinity chooses Hardware by several labels.
+                  It excludes HardwareSelector.
                 properties:
                   preferred:
+                    description: Preferred ranks the Hardware that matches.
                     items:
+                      description: WeightedHardwareAffinityTerm favours the Hardware
+                        that matches a term.
                       properties:
                         hardwareAffinityTerm:
+                          description: HardwareAffinityTerm is the term.
                           properties:
                             labelSelector:
-                              description: |-
-                                A label selector is a label query over a set of resources. The result of matchLabels and
-                                matchExpressions are ANDed. An empty label selector matches all objects. A null
-                                label selector matches no objects.
+                              description: LabelSelector must not be empty.
                               properties:
                                 matchExpressions:
                                   description: matchExpressions is a list of label
@@ -97,6 +103,7 @@ spec:
                           - labelSelector
                           type: object
                         weight:
+                          description: Weight is 1 to 100. More is better.
                           format: int32
                           type: integer
                       required:
@@ -105,13 +112,13 @@ spec:
                       type: object
                     type: array
                   required:
+                    description: Required has at least one term. Hardware must match
+                      one of them.
                     items:
+                      description: HardwareAffinityTerm matches Hardware.
                       properties:
                         labelSelector:
-                          description: |-
-                            A label selector is a label query over a set of resources. The result of matchLabels and
-                            matchExpressions are ANDed. An empty label selector matches all objects. A null
-                            label selector matches no objects.
+                          description: LabelSelector must not be empty.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -164,47 +171,186 @@ spec:
               hardwareSelector:
                 additionalProperties:
                   type: string
+                description: HardwareSelector is the one label that the Hardware must
+                  have. It excludes HardwareAffinity.
                 type: object
               hostOSConfiguration:
+                description: HostOSConfiguration holds the operating system's settings.
                 properties:
                   bottlerocketConfiguration:
+                    description: BottlerocketConfiguration holds settings for Bottlerocket
+                      only.
                     properties:
                       boot:
+                        description: Boot holds the kernel's command line.
                         properties:
                           bootKernelParameters:
                             additionalProperties:
                               items:
                                 type: string
                               type: array
+                            description: BootKernelParameters has the values of each
+                              parameter, by name.
                             type: object
                         type: object
                       kernel:
+                        description: Kernel holds the running kernel's settings.
                         properties:
                           sysctlSettings:
                             additionalProperties:
                               type: string
+                            description: SysctlSettings has the value of each sysctl,
+                              by name.
                             type: object
                         type: object
                       kubernetes:
+                        description: Kubernetes holds the kubelet's settings.
                         properties:
                           allowedUnsafeSysctls:
+                            description: AllowedUnsafeSysctls are the unsafe sysctls
+                              that pods may set.
                             items:
                               type: string
                             type: array
                           clusterDNSIPs:
+                            description: ClusterDNSIPs are the addresses of the cluster's
+                              DNS service.
                             items:
                               type: string
                             type: array
-                          maxPods:
+                          clusterDomain:
+                            description: ClusterDomain is the cluster's DNS domain.
+                            type: string
+                          containerLogMaxFiles:
+                            description: ContainerLogMaxFiles is how many log files
+                              a container keeps.
                             type: integer
+                          containerLogMaxSize:
+                            description: ContainerLogMaxSize is the size at which
+                              a container's log is rotated, such as 10Mi.
+                            type: string
+                          cpuCFSQuota:
+                            description: CPUCFSQuota enforces containers' CPU limits.
+                            type: boolean
+                          cpuManagerPolicy:
+                            description: CPUManagerPolicy is none or static.
+                            type: string
+                          cpuManagerPolicyOptions:
+                            additionalProperties:
+                              type: string
+                            description: CPUManagerPolicyOptions tunes that policy.
+                            type: object
+                          cpuManagerReconcilePeriod:
+                            description: CPUManagerReconcilePeriod is how often CPU
+                              assignments are checked, such as 10s.
+                            type: string
+                          eventBurst:
+                            description: EventBurst is how many events may be sent
+                              at once.
+                            type: integer
+                          eventRecordQPS:
+                            description: EventRecordQPS is how many events may be
+                              sent each second.
+                            type: integer
+                          evictionHard:
+                            additionalProperties:
+                              type: string
+                            description: EvictionHard has, by signal, the level at
+                              which pods are evicted at once.
+                            type: object
+                          evictionMaxPodGracePeriod:
+                            description: EvictionMaxPodGracePeriod is the most seconds
+                              that a pod gets to stop in a soft eviction.
+                            type: integer
+                          evictionSoft:
+                            additionalProperties:
+                              type: string
+                            description: EvictionSoft has, by signal, the level at
+                              which pods are evicted after a grace period.
+                            type: object
+                          evictionSoftGracePeriod:
+                            additionalProperties:
+                              type: string
+                            description: EvictionSoftGracePeriod has that period,
+                              by signal.
+                            type: object
+                          imageGCHighThresholdPercent:
+                            description: ImageGCHighThresholdPercent is the disk use
+                              at which unused images are removed.
+                            type: integer
+                          imageGCLowThresholdPercent:
+                            description: ImageGCLowThresholdPercent is the disk use
+                              at which that stops.
+                            type: integer
+                          kubeAPIBurst:
+                            description: KubeAPIBurst is how many requests may go
+                              to the API server at once.
+                            type: integer
+                          kubeAPIQPS:
+                            description: KubeAPIQPS is how many requests may go to
+                              the API server each second.
+                            type: integer
+                          kubeReserved:
+                            additionalProperties:
+                              type: string
+                            description: KubeReserved has, by resource, what is set
+                              aside for Kubernetes' own daemons.
+                            type: object
+                          maxPods:
+                            description: MaxPods is the most pods on a node.
+                            type: integer
+                          memoryManagerPolicy:
+                            description: MemoryManagerPolicy is None or Static.
+                            type: string
+                          podPidsLimit:
+                            description: PodPidsLimit is the most processes in a pod.
+                            format: int64
+                            type: integer
+                          providerID:
+                            description: ProviderID is the node's ID at its provider.
+                            type: string
+                          registryBurst:
+                            description: RegistryBurst is how many image pulls may
+                              start at once.
+                            type: integer
+                          registryPullQPS:
+                            description: RegistryPullQPS is how many image pulls may
+                              start each second.
+                            type: integer
+                          shutdownGracePeriod:
+                            description: ShutdownGracePeriod is how long a shutdown
+                              waits for pods, such as 30s.
+                            type: string
+                          shutdownGracePeriodCriticalPods:
+                            description: ShutdownGracePeriodCriticalPods is the part
+                              of that time that is kept for critical pods.
+                            type: string
+                          systemReserved:
+                            additionalProperties:
+                              type: string
+                            description: SystemReserved has, by resource, what is
+                              set aside for the operating system.
+                            type: object
+                          topologyManagerPolicy:
+                            description: TopologyManagerPolicy says how strictly resources
+                              are aligned to NUMA nodes.
+                            type: string
+                          topologyManagerScope:
+                            description: TopologyManagerScope is container or pod.
+                            type: string
                         type: object
                     type: object
                   certBundles:
+                    description: CertBundles are further authorities to trust, on
+                      Bottlerocket only.
                     items:
+                      description: CertBundle is a named set of certificates.
                       properties:
                         data:
+                          description: Data is one or more PEM certificates.
                           type: string
                         name:
+                          description: Name tells the bundle from the others.
                           type: string
                       required:
                       - data
@@ -212,8 +358,11 @@ spec:
                       type: object
                     type: array
                   ntpConfiguration:
+                    description: 'NTPConfiguration sets the time servers. Default:
+                      the image''s.'
                     properties:
                       servers:
+                        description: Servers has at least one host name or IP address.
                         items:
                           type: string
                         type: array
@@ -222,22 +371,41 @@ spec:
                     type: object
                 type: object
               osFamily:
+                description: |-
+                  OSFamily is the same in the whole cluster. Default: bottlerocket, which ends at Kubernetes 1.28. It is
+                  frozen.
                 type: string
               osImageURL:
+                description: 'OSImageURL is the disk image, with the Kubernetes version
+                  in its URL. Default: the datacenter config''s.'
                 type: string
               templateRef:
+                description: |-
+                  TemplateRef names the TinkerbellTemplateConfig that installs a machine. Default: a built-in workflow for
+                  the family.
                 properties:
                   kind:
+                    description: Kind is the object's kind.
                     type: string
                   name:
+                    description: Name is the object's name.
                     type: string
                 type: object
               users:
+                description: |-
+                  Users has at least one user with a key. The first is named ec2-user by default. Their number, and the
+                  first one's name and key, are frozen.
                 items:
+                  description: UserConfiguration is a user who may log in to a machine
+                    by SSH, with passwordless sudo.
                   properties:
                     name:
+                      description: Name is the login name. The first user's has a
+                        default on every provider but Metal3.
                       type: string
                     sshAuthorizedKeys:
+                      description: SSHAuthorizedKeys are public keys, as in an authorized_keys
+                        file.
                       items:
                         type: string
                       type: array
@@ -245,9 +413,8 @@ spec:
                 type: array
             type: object
           status:
+            description: Status is always empty.
             type: object
         type: object
     served: true
     storage: true
-    subresources:
-      status: {}

@@ -17,6 +17,7 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: VSphereDatacenterConfig builds a Cluster on vSphere.
         properties:
           apiVersion:
             description: |-
@@ -36,36 +37,55 @@ spec:
           metadata:
             type: object
           spec:
+            description: Spec is what is wanted.
             properties:
               datacenter:
+                description: Datacenter is the datacenter's name. It is frozen.
                 type: string
               failureDomains:
+                description: FailureDomains are places that a worker group can name.
                 items:
+                  description: VSphereFailureDomain is a place for workers. It needs
+                    all of its fields.
                   properties:
                     computeCluster:
+                      description: ComputeCluster is the vSphere cluster that runs
+                        the machines.
                       type: string
                     datastore:
+                      description: Datastore holds their disks.
                       type: string
                     folder:
+                      description: Folder is their folder in the inventory.
                       type: string
                     name:
+                      description: Name is what a worker group calls it.
                       type: string
                     network:
+                      description: 'Network is their network: a name, or a path under
+                        /DATACENTER/network/.'
                       type: string
                     resourcePool:
+                      description: ResourcePool is their resource pool.
                       type: string
                   required:
                   - name
-                  - network
                   type: object
                 type: array
               insecure:
+                description: Insecure accepts any certificate from vCenter, and clears
+                  Thumbprint.
                 type: boolean
               network:
+                description: 'Network is the machines'' network: a name, or a path
+                  under /DATACENTER/network/. It is frozen.'
                 type: string
               server:
+                description: Server is vCenter's host name or address. It is frozen.
                 type: string
               thumbprint:
+                description: Thumbprint is the fingerprint of vCenter's certificate.
+                  A change replaces the machines.
                 type: string
             required:
             - datacenter
@@ -73,13 +93,17 @@ spec:
             - server
             type: object
           status:
+            description: Status is what was last seen.
             properties:
               failureMessage:
+                description: FailureMessage says why it did not pass.
                 type: string
               observedGeneration:
+                description: ObservedGeneration is the generation that was checked.
                 format: int64
                 type: integer
               specValid:
+                description: SpecValid says that the spec passed its checks.
                 type: boolean
             type: object
         type: object
