@@ -30,6 +30,8 @@ func TestVerdictsAgreeWithTheAPIServer(t *testing.T) {
 		secret("s", "type: Opaque", "immutable: true", "data: {a.b: YQ==}", "stringData: {c: ''}"),
 		object("v1", "ConfigMap", "c", "data: {a: b}", "binaryData: {c: YQ==}"),
 		object("v1", "Namespace", "n", "spec: {finalizers: [kubernetes]}", "status: {}"),
+		docker("colour: red", "gitOpsRef:", "registryMirrorConfiguration: {Endpoint: a.example, port: 443}",
+			"controlPlaneConfiguration: {count: 3, certSANs: [a.example], labels: {a: 1.10, b: true, c: }}"),
 	}
 	invalid := []string{
 		host("h", "bootMode: bios"), host("h", "colour: red"), host("h", "bootMACAddress: 1"), host("H"),
@@ -40,6 +42,7 @@ func TestVerdictsAgreeWithTheAPIServer(t *testing.T) {
 		secret("s", "data: {a: '!'}"), secret("s", "stringData: {a: 1}"), secret("s", "stringData: {a/b: c}"), secret("s", "spec: {}"),
 		secret("s", "stringData: {a: "+strings.Repeat("a", 1<<20+1)+"}"),
 		object("v1", "ConfigMap", "c", "stringData: {a: b}"), object("v1", "Namespace", "a.b"), object("v2", "Secret", "s"),
+		docker("controlPlaneConfiguration: {count: '3'}"), docker("licenseToken: [a]"),
 	}
 	for i, text := range append(valid, invalid...) {
 		o := load(t, new(manifest.Decoder), tree(text), ".").Manifests.Objects[0]

@@ -1,9 +1,12 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/internal/manifest"
@@ -26,12 +29,7 @@ type clusterIndex struct {
 
 // findings returns those of all configs among the verdicts.
 func (x *clusterIndex) findings(verdicts []*verdict, syncs []Sync) []Finding {
-	h := hearing{configs: map[manifest.ID]*clusterConfig{}, faults: map[manifest.ID][]fault{}, named: map[manifest.ID]bool{}}
-	for _, v := range verdicts {
-		if v.config != nil {
-			h.configs[v.object.ID] = v.config
-		}
-	}
+	h := newHearing(verdicts)
 	clusters := map[manifest.ID]*cluster{}
 	var specs []*clusterspec.Spec
 	for _, sync := range syncs {
@@ -63,15 +61,29 @@ func (x *clusterIndex) cluster(o *manifest.Object, m *manifest.Manifests) *clust
 type hearing struct {
 	configs map[manifest.ID]*clusterConfig
 	faults  map[manifest.ID][]fault
-	named   map[manifest.ID]bool
+	// named are the configs that a Cluster names, and refused the objects with an error of their own.
+	named, refused map[manifest.ID]bool
+}
+
+func newHearing(verdicts []*verdict) hearing {
+	h := hearing{map[manifest.ID]*clusterConfig{}, map[manifest.ID][]fault{}, map[manifest.ID]bool{}, map[manifest.ID]bool{}}
+	for _, v := range verdicts {
+		if v.config != nil {
+			h.configs[v.object.ID] = v.config
+		}
+		if id := v.object.ID; v.refused {
+			id.Namespace = cmp.Or(id.Namespace, metav1.NamespaceDefault) // One with a mistyped apiVersion has none.
+			h.refused[id] = true
+		}
+	}
+	return h
 }
 
 func (h hearing) hear(id manifest.ID, c *cluster) {
 	sound := len(c.unresolved) == 0 && !slices.ContainsFunc(c.invalid, func(f clusterspec.Fault) bool { return !f.Warning })
 	for input, content := range c.inputs {
-		if config := h.configs[input]; content != nil {
-			h.named[input] = true
-			sound = sound && config != nil && !slices.ContainsFunc(config.own, fault.refuses)
+		if content != nil {
+			h.named[input], sound = true, sound && !h.refused[input]
 		}
 	}
 	for _, f := range c.unresolved {
@@ -104,10 +116,9 @@ func (h hearing) addUnresolved(c *cluster, f clusterspec.Fault) {
 	for _, wanted := range slices.SortedFunc(maps.Keys(c.inputs), manifest.ID.Compare) {
 		switch {
 		case wanted.Name != f.BadValue || kind != nil && wanted.Kind != kind:
+		case h.refused[wanted] && (h.configs[wanted] == nil || h.configs[wanted].Config == nil):
+			return
 		case c.inputs[wanted] != nil:
-			if there := h.configs[wanted]; there != nil && there.Config == nil {
-				return
-			}
 		case h.configs[wanted] != nil:
 			found.message, found.remedy = fmt.Sprintf("names %s, which is in another sync", wanted), "move it to the Cluster's own"
 		default:

@@ -3,6 +3,7 @@ package check
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -70,6 +71,33 @@ func strayField(s *subject, at fieldPath) fault {
 		f.shownAs, f.remedy = at[:last].child(redact.Mask), "remove it, or put a space after the colon that ends the key"
 	}
 	return f
+}
+
+var oneDigitMinor = regexp.MustCompile(`^1\.[1-9]$`)
+
+// clippedVersion finds what another YAML tool has made of an unquoted 1.30. Cluster API builds no release that old.
+func clippedVersion(s *subject) []fault {
+	if !s.DescribesCluster() {
+		return nil
+	}
+	sections := []fieldPath{spec()}
+	for _, list := range []fieldPath{spec("workerNodeGroupConfigurations"), spec("releases")} {
+		value, _ := valueAt(s.fields, list)
+		items, _ := value.([]any)
+		for i := range items {
+			sections = append(sections, list.child(strconv.Itoa(i)))
+		}
+	}
+	var faults []fault
+	for _, section := range sections {
+		at := section.child("kubernetesVersion")
+		value, _ := valueAt(s.fields, at)
+		if version, _ := value.(string); oneDigitMinor.MatchString(version) {
+			faults = append(faults, refuse(ruleYAMLValue, at, "is "+version+", which some YAML tools make of an unquoted "+version+"0",
+				`if that is meant, write "`+version+`0", in quotes`))
+		}
+	}
+	return faults
 }
 
 // undecodable says why a config has no typed value.

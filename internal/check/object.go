@@ -45,6 +45,8 @@ type verdict struct {
 	indexed bool
 
 	findings []Finding
+	// refused is true if the object alone has an error.
+	refused bool
 	// uses are the things that no other object may use.
 	uses []use
 	// needs are the Secrets that it names.
@@ -73,6 +75,7 @@ func judge(s *subject) *verdict {
 		faults = append(faults, own...)
 	}
 	faults = firstPerField(append(faults, runAll(s, ownedByAnother, controllersAnnotation)...))
+	v.refused = slices.ContainsFunc(faults, fault.refuses)
 	if judged && s.DescribesCluster() {
 		v.config = &clusterConfig{s, faults, sync.OnceValue(func() []fault { return invalidAlone(s) })}
 		return v
@@ -105,7 +108,7 @@ func (v *verdict) judgeKind(s *subject) (faults []fault, err error) {
 	case manifest.ConfigMapKind:
 		return runAll(s, invalidDataKey, notBase64, dataTooLarge), nil
 	}
-	return nil, undecodable(s)
+	return clippedVersion(s), undecodable(s)
 }
 
 // decoded returns known, or else decodes the subject. A field of the wrong type stays empty.

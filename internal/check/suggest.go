@@ -53,7 +53,8 @@ func (s *subject) homeOf(parent fieldPath, name string) (fieldPath, bool) {
 		sections = append(sections, parent[:n])
 	}
 	for _, section := range sections {
-		if structure := s.structureAt(section); structure != nil {
+		_, taken := valueAt(s.fields, section.child(name))
+		if structure := s.structureAt(section); structure != nil && !taken {
 			if _, ok := structure.Properties[name]; ok {
 				return section, true
 			}

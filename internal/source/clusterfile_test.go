@@ -45,6 +45,7 @@ func TestAVersionKeepsItsDigits(t *testing.T) {
 	for name, tree := range map[string][]string{
 		"a plain folder":      {"c.yaml", cluster},
 		"CRLF and a BOM":      {"c.yaml", "\ufeff" + strings.ReplaceAll(cluster, "\n", "\r\n")},
+		"CR and comments":     {"c.yaml", strings.ReplaceAll(cluster, "\n", " # 1.3 é \r")},
 		"another letter case": {"c.yaml", strings.ReplaceAll(cluster, "kubernetesV", "KubernetesV")},
 		"a JSON patch beside": {"c.yaml", cluster, k, list + "patches:\n" + other},
 		"an anchor":           {"c.yaml", strings.Replace(strings.Replace(cluster, "@", "&v1 @", 1), "@}", "*v1}", 1), k, list + "patches:\n" + other},
