@@ -36,7 +36,7 @@ func (Provider) Cluster(s *clusterspec.Spec) (provider.Cluster, error) {
 	var servers []string
 	for _, az := range datacenter.Spec.AvailabilityZones {
 		if len(validation.IsDNS1123Subdomain(az.Name)) > 0 {
-			return provider.Cluster{}, fmt.Errorf("CloudStackDatacenterConfig %s: the provider refuses the zone name %q; use lower-case letters, digits, - and .", datacenter.Name, az.Name)
+			return provider.Cluster{}, fmt.Errorf("CloudStackDatacenterConfig %s: the provider refuses the zone name %q; use lower-case letters, digits, hyphens and dots", datacenter.Name, az.Name)
 		}
 		spec.FailureDomains = append(spec.FailureDomains, failureDomain{
 			Name:        az.Name,
