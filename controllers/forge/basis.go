@@ -10,7 +10,6 @@ import (
 
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/gitsync"
-	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/syncs"
 )
 
@@ -38,7 +37,7 @@ func readBasis(ctx context.Context, env *syncs.Env, s *v1alpha1.GitSync, remote 
 	if err != nil {
 		return basis{}, err
 	}
-	live, err := fleet.Read(ctx, env.Cache)
+	live, err := env.Fleet(ctx)
 	if err != nil {
 		return basis{}, err
 	}
@@ -52,6 +51,20 @@ func readBasis(ctx context.Context, env *syncs.Env, s *v1alpha1.GitSync, remote 
 	}
 	for _, set := range live.Sets {
 		b.fleet += maphash.Comparable(seed, state{set.UID, set.ResourceVersion})
+	}
+	for _, catalog := range live.Catalogs {
+		b.fleet += maphash.Comparable(seed, state{catalog.UID, catalog.ResourceVersion})
+	}
+	for _, cluster := range live.Clusters {
+		if cluster.Object != nil {
+			b.fleet += maphash.Comparable(seed, state{cluster.Object.UID, cluster.Object.ResourceVersion})
+		}
+		if cluster.Built != nil {
+			b.fleet += maphash.Comparable(seed, state{cluster.Built.UID, cluster.Built.ResourceVersion})
+		}
+	}
+	for _, stray := range live.Strays {
+		b.fleet += maphash.Comparable(seed, state{stray.UID, stray.ResourceVersion})
 	}
 	return b, nil
 }

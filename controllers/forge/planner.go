@@ -8,13 +8,8 @@ import (
 	"maps"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/gitsync"
-	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/inventory"
 	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/plan"
@@ -119,7 +114,7 @@ func (p *planner) input(ctx context.Context, tree *gitsync.Tree, revision *sourc
 	if in.Base, err = p.accepted(ctx); err != nil {
 		return in, fmt.Errorf("reading the accepted revision: %w", err)
 	}
-	if !removes(in) {
+	if !in.Removes() {
 		return in, nil
 	}
 	siblings, err := p.env.SiblingPaths(ctx, p.sync)
@@ -127,28 +122,6 @@ func (p *planner) input(ctx context.Context, tree *gitsync.Tree, revision *sourc
 		in.Elsewhere, err = source.Elsewhere(ctx, p.renderer, tree, siblings)
 	}
 	return in, err
-}
-
-// removes reports whether anything that the sync applies now may be missing from what is wanted.
-func removes(in plan.Input) bool {
-	if in.Base == nil {
-		return true
-	}
-	for id := range in.Base.ByID {
-		if in.Want.ByID[id] == nil {
-			return true
-		}
-	}
-	return dropsAny(in, manifest.HostKind, in.Fleet.Hosts) || dropsAny(in, manifest.SetKind, in.Fleet.Sets)
-}
-
-func dropsAny[T metav1.Object](in plan.Input, kind schema.GroupKind, live map[types.NamespacedName]T) bool {
-	for key, object := range live {
-		if fleet.ManagedBy(object, in.Sync) && in.Want.ByID[manifest.IDOf(kind, key)] == nil {
-			return true
-		}
-	}
-	return false
 }
 
 // accepted returns what the sync applies now, or nil if that cannot be known.

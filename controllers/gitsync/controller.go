@@ -1,12 +1,13 @@
 // Package gitsync is the controller that takes commits from Git to the cluster.
 //
 // It polls each GitSync's repository, and watches the objects that the sync has
-// applied and the hosts that it is retiring. It writes those objects, and the
+// applied, the hosts that it is retiring and its clusters' records. It writes those objects, and the
 // sync's status but for the conditions of write-back and the forge.
 package gitsync
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"time"
 
@@ -43,6 +44,10 @@ const (
 // +kubebuilder:rbac:groups="",resources=namespaces;secrets;configmaps,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=metal3.io,resources=baremetalhosts,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=baremetal.openstack.org,resources=openstackbaremetalsets;openstackprovisionservers,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=anywhere.eks.amazonaws.com,resources=*,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=metalsync.io,resources=metal3datacenterconfigs;metal3machineconfigs;versioncatalogs,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=tinkerbell.org,resources=hardware,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=bmc.tinkerbell.org,resources=machines,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=metalsync.io,resources=gitsyncs,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=metalsync.io,resources=gitsyncs/status,verbs=get;patch
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=impersonate
@@ -85,6 +90,8 @@ func Setup(mgr ctrl.Manager, env *syncs.Env) error {
 		WatchesRawSource(drift).
 		WatchesRawSource(kube.OnceServed(mgr, &metal3.BareMetalHost{}, env.EnqueueConcerned(debounce), onUpdate(concernsTeardown))).
 		WatchesRawSource(kube.OnceServed(mgr, &baremetal.OpenStackBaremetalSet{}, env.EnqueueConcerned(debounce), onUpdate(isDeleting))).
+		WatchesRawSource(env.WatchClusters(mgr.GetCache(), env.EnqueueConcerned(debounce), predicate.Funcs{UpdateFunc: concernsConsent})).
+		WatchesRawSource(env.WatchRecords(mgr.GetCache(), env.EnqueueConcerned(debounce))).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		Complete(r)
 }
@@ -97,6 +104,12 @@ func onUpdate(matters func(event.UpdateEvent) bool) predicate.Predicate {
 func concernsTeardown(e event.UpdateEvent) bool {
 	was, is := e.ObjectOld.(*metal3.BareMetalHost), e.ObjectNew.(*metal3.BareMetalHost)
 	return fleet.Retiring(is) || is.Annotations[fleet.ConsentAnnotation] != "" || fleet.Token(was) != fleet.Token(is)
+}
+
+// concernsConsent leaves out a Cluster's status, which changes all through a rollout.
+func concernsConsent(e event.UpdateEvent) bool {
+	was, is := e.ObjectOld, e.ObjectNew
+	return was.GetGeneration() != is.GetGeneration() || !maps.Equal(was.GetAnnotations(), is.GetAnnotations()) || !maps.Equal(was.GetLabels(), is.GetLabels())
 }
 
 func isDeleting(e event.UpdateEvent) bool {

@@ -65,6 +65,7 @@ func (s *scope) judge(ctx context.Context, rev *revision, changes *apply.Changes
 			return apply.Mandate{}, err
 		}
 	}
+	in.Memo = &s.memo
 	verdict := plan.Judge(in)
 	if len(verdict.Refusals) > 0 {
 		return apply.Mandate{}, &render.Error{Problems: verdict.Refusals}

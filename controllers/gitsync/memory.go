@@ -9,6 +9,7 @@ import (
 	"github.com/metalsync/metalsync/gitsync"
 	"github.com/metalsync/metalsync/internal/apply"
 	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/internal/plan"
 	"github.com/metalsync/metalsync/internal/source"
 )
 
@@ -17,6 +18,7 @@ type memory struct {
 	uid     types.UID
 	loader  *source.Loader
 	applier *apply.Applier
+	memo    plan.Memo
 
 	// client writes as the sync's account. It is made for one generation of the spec.
 	client     client.Client

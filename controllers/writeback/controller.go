@@ -1,6 +1,6 @@
 // Package writeback is the controller that reports how a sync's fleet is doing.
 //
-// It watches GitSyncs, hosts and sets. It writes the status branch, in batches,
+// It watches GitSyncs, hosts, sets and clusters. It writes the status branch, in batches,
 // and the conditions Healthy and WrittenBack. It shares no queue with the
 // controller that applies, so a slow or refused push never delays a commit.
 package writeback
@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
+	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/internal/fleet"
@@ -68,6 +69,8 @@ func Setup(mgr ctrl.Manager, env *syncs.Env) error {
 		For(&v1alpha1.GitSync{}).
 		WatchesRawSource(kube.OnceServed(mgr, &metal3.BareMetalHost{}, r.hostEvents())).
 		WatchesRawSource(kube.OnceServed(mgr, &baremetal.OpenStackBaremetalSet{}, env.EnqueueConcerned(batch))).
+		WatchesRawSource(env.WatchClusters(mgr.GetCache(), r.clusterEvents())).
+		WatchesRawSource(env.WatchRecords(mgr.GetCache(), r.clusterEvents())).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		Complete(r)
 }
@@ -88,6 +91,32 @@ func (r *reconciler) hostEvents() handler.Funcs {
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, queue kube.Queue) {
 			ledger.Observe(e.Object.(*metal3.BareMetalHost), true)
 			r.observeDeletion(ctx, e)
+			enqueue.DeleteFunc(ctx, e, queue)
+		},
+	}
+}
+
+// clusterEvents does the same for Clusters and Cluster API Clusters.
+func (r *reconciler) clusterEvents() handler.Funcs {
+	enqueue := r.env.EnqueueConcerned(batch)
+	observe := func(o client.Object, deleted bool) {
+		if cluster, ok := o.(*anywhere.Cluster); ok {
+			r.env.ClusterLedger.Observe(cluster, deleted)
+		} else {
+			r.env.ClusterLedger.ObserveBuilt(fleet.ClusterOf(o))
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, queue kube.Queue) {
+			observe(e.Object, false)
+			enqueue.CreateFunc(ctx, e, queue)
+		},
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, queue kube.Queue) {
+			observe(e.ObjectNew, false)
+			enqueue.UpdateFunc(ctx, e, queue)
+		},
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, queue kube.Queue) {
+			observe(e.Object, !e.DeleteStateUnknown)
 			enqueue.DeleteFunc(ctx, e, queue)
 		},
 	}
@@ -146,9 +175,10 @@ func (r *reconciler) snapshot(ctx context.Context, gitSync *v1alpha1.GitSync, m 
 	r.mu.Lock()
 	s.Deleted = maps.Clone(m.deleted)
 	r.mu.Unlock()
-	if s.All, err = fleet.Read(ctx, r.env.Cache); err != nil {
+	if s.All, err = r.env.Fleet(ctx); err != nil {
 		return s, err
 	}
+	s.Departures = r.env.ClusterLedger.Departures(s.All, nil)
 	var all v1alpha1.GitSyncList
 	if err := r.client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
 		return s, err
@@ -167,6 +197,7 @@ func (r *reconciler) remember(key types.NamespacedName, exists bool) *memory {
 	if !exists {
 		delete(r.memories, key)
 		r.env.Ledger.Recorded(key, nil, nil)
+		r.env.ClusterLedger.Recorded(key, nil)
 	} else if r.memories[key] == nil {
 		r.memories[key] = &memory{writer: inventory.Writer{Sync: key}, deleted: map[types.NamespacedName]*metal3.BareMetalHost{}}
 	}

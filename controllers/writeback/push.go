@@ -54,6 +54,7 @@ func (r *reconciler) push(ctx context.Context, gitSync *v1alpha1.GitSync, writer
 	})
 	if err == nil {
 		r.env.Ledger.Recorded(writer.Sync, writer.Absent(), snapshot.Deleted)
+		r.env.ClusterLedger.Recorded(writer.Sync, writer.MissingClusters())
 	}
 	return err
 }

@@ -19,11 +19,11 @@ type need struct {
 	leaving bool
 }
 
-// needs holds the objects whose deletion would take a host, a set or a wanted
-// object with it, or stall a host's teardown.
+// needs holds the objects whose deletion would take a host, a set, a cluster or a wanted
+// object with it, or stall a teardown.
 type needs struct {
 	byID map[manifest.ID]need
-	// owners have a host or set that Kubernetes would collect with them.
+	// owners have a host, set or Cluster that Kubernetes would collect with them.
 	owners map[types.UID]need
 	// consumers has the namespaces from which something other than a set holds a host.
 	consumers map[string]need
@@ -46,6 +46,16 @@ func (p *pass) needs() needs {
 	}
 	for key, set := range p.Fleet.Sets {
 		n.addObject(p, need{by: manifest.IDOf(manifest.SetKind, key), leaving: set.DeletionTimestamp != nil || p.Prunes(manifest.SetKind, set)}, set)
+	}
+	for _, id := range p.stale {
+		if by, needed := p.NeededByCluster(id); needed {
+			add(n.byID, id, need{by: by.By, leaving: by.Leaving})
+		}
+	}
+	for key, cluster := range p.Fleet.Clusters {
+		if cluster.Object != nil {
+			n.addObject(p, need{by: manifest.IDOf(manifest.ClusterKind, key), leaving: cluster.Deleting() || p.Rollouts[key].Removed}, cluster.Object)
+		}
 	}
 	for id := range p.wanted {
 		n.addContainers(p, need{by: id})

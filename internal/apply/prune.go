@@ -13,17 +13,27 @@ import (
 
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/internal/plan"
 	"github.com/metalsync/metalsync/internal/teardown"
 )
 
 // prune deletes what has left Git. It waits for nothing: an object that another
 // still needs stays until a later pass, which that one's going sets off.
 func (p *pass) prune(ctx context.Context) error {
-	if !p.Prune || len(p.stale) == 0 {
+	return p.pruneAll(ctx, slices.DeleteFunc(slices.Clone(p.stale), func(id manifest.ID) bool { return id.GroupKind == plan.CatalogKind }))
+}
+
+// pruneCatalogs comes before the Clusters are written, as they would be built from a catalogue that is still there.
+func (p *pass) pruneCatalogs(ctx context.Context) error {
+	return p.pruneAll(ctx, slices.DeleteFunc(slices.Clone(p.stale), func(id manifest.ID) bool { return id.GroupKind != plan.CatalogKind }))
+}
+
+func (p *pass) pruneAll(ctx context.Context, stale []manifest.ID) error {
+	if !p.Prune || len(stale) == 0 {
 		return nil
 	}
 	needs := p.needs()
-	return each(ctx, p.stale, func(ctx context.Context, id manifest.ID) error {
+	return each(ctx, stale, func(ctx context.Context, id manifest.ID) error {
 		live := p.live(id)
 		need, needed := needs.of(id, live)
 		switch {
@@ -38,6 +48,8 @@ func (p *pass) prune(ctx context.Context) error {
 			p.note(&p.Kept, "%s is kept: %s needs it", id, need.by)
 		case id.GroupKind == manifest.HostKind:
 			return p.pruneHost(ctx, id)
+		case id.GroupKind == manifest.ClusterKind:
+			return p.pruneCluster(ctx, id, live)
 		case id.GroupKind == manifest.SetKind && !p.plannedRemoval(id):
 			p.note(&p.Leaving, "%s is about to be deleted", id)
 		default:

@@ -46,12 +46,14 @@ func recordOf(o *unstructured.Unstructured) *record {
 		r.fields = encode(fields)
 	}
 	// Some controllers copy labels to the objects that they make, so labels alone do not
-	// make an object ours. For hosts and sets the rule must be the plan's, which has only labels.
+	// make an object ours. For hosts, sets and Clusters the rule must be the plan's, which has only labels.
 	ours := fields != nil
 	switch o.GroupVersionKind().GroupKind() {
 	case manifest.HostKind:
 		consumer, _, _ := unstructured.NestedFieldNoCopy(o.Object, "spec", "consumerRef")
 		ours, r.claimed = true, consumer != nil
+	case manifest.ClusterKind:
+		ours = true
 	case manifest.SetKind:
 		ours = metav1.GetControllerOfNoCopy(o) == nil
 	}

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/install"
 	"github.com/metalsync/metalsync/internal/manifest"
@@ -53,6 +54,7 @@ const (
 	others
 	sets
 	destructive
+	clusters
 	stageCount
 )
 
@@ -66,13 +68,15 @@ type pass struct {
 	machines func() fleet.Machines
 
 	mu sync.Mutex
+	// marked has the Clusters whose consent this pass has changed.
+	marked map[types.UID]*anywhere.Cluster
 	Outcome
 }
 
 // Apply writes the changes in stages and then prunes. It only rolls forward: after
 // an error nothing is undone or pruned, and the next pass carries on.
 func (ch *Changes) Apply(ctx context.Context, m Mandate) (Outcome, error) {
-	p := &pass{Changes: ch, Mandate: m, steps: map[types.NamespacedName]plan.Step{}}
+	p := &pass{Changes: ch, Mandate: m, steps: map[types.NamespacedName]plan.Step{}, marked: map[types.UID]*anywhere.Cluster{}}
 	p.machines = sync.OnceValue(func() fleet.Machines { return fleet.ByMachine(maps.Values(m.Fleet.Hosts)) })
 	for _, step := range slices.Backward(m.Steps) {
 		p.steps[step.Host] = step
@@ -93,9 +97,10 @@ func (p *pass) run(ctx context.Context) error {
 		return func(ctx context.Context) error { return each(ctx, stages[s], p.write) }
 	}
 	for _, phase := range []func(context.Context) error{
-		p.markRetiring,
+		p.markRetiring, p.withdrawClusterConsent,
 		write(definitions), p.awaitDefinitions, write(accounts), write(inputs), write(others),
 		p.passConsent(plan.EntryRemoved), write(sets), write(destructive),
+		p.pruneCatalogs, write(clusters), p.passClusterConsent,
 		p.passConsent(plan.HostRemoved), p.prune,
 	} {
 		if err := phase(ctx); err != nil {
@@ -115,6 +120,8 @@ func (p *pass) stageOf(t *target) stage {
 		return inputs
 	case kind == manifest.SetKind:
 		return sets
+	case kind == manifest.ClusterKind:
+		return clusters
 	}
 	if step, ok := p.steps[t.id.NamespacedName]; ok && t.Host != nil && step.NeedsConsent() {
 		return destructive

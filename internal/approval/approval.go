@@ -28,11 +28,11 @@ const (
 // Prune is consent to a mass deletion. Its entry's token identifies the exact set of objects.
 const Prune fleet.Action = "prune"
 
-var actions = []fleet.Action{fleet.Wipe, fleet.Reinstall, fleet.PowerOff, fleet.Forget, Prune}
+var actions = []fleet.Action{fleet.Wipe, fleet.Reinstall, fleet.Roll, fleet.Upgrade, fleet.Shrink, fleet.PowerOff, fleet.Forget, Prune}
 
 // Entry is consent to one action on one installation of a machine.
 type Entry struct {
-	// Machine is the host, as namespace/name.
+	// Machine is the host, as namespace/name, or a cluster's group, as namespace/cluster/group.
 	Machine string       `json:"machine" yaml:"machine"`
 	Token   string       `json:"token" yaml:"token"`
 	Action  fleet.Action `json:"action" yaml:"action"`

@@ -23,9 +23,11 @@ func newApproveCommand() *cobra.Command {
 		Short: "Write consent for the destructive steps of the plan",
 		Long: `Write consent for the destructive steps of the plan, as a file under
 PATH/.metalsync/approvals. Commit it with the change. Each entry names one
-installation of one machine, so it can act only once.`,
+installation of one machine, or one state of a cluster's group of machines, so
+it can act only once.`,
 		Example: `  metalsync approve
   metalsync approve clusters/lab --machine metal3/node-3 --machine compute-7
+  metalsync approve --machine prod --machine staging/md-0
   metalsync approve --forget
   metalsync approve --tidy`,
 		Args: cobra.MaximumNArgs(1),
@@ -54,8 +56,8 @@ installation of one machine, so it can act only once.`,
 		},
 	}
 	flags.bind(cmd)
-	cmd.Flags().StringSliceVar(&machines, "machine", nil, "approve only this machine, by its host's NAMESPACE/NAME or its entry's name (repeatable)")
-	cmd.Flags().BoolVar(&forget, "forget", false, "let go of the hosts removed from Git and leave their machines running, instead of wiping them")
+	cmd.Flags().StringSliceVar(&machines, "machine", nil, "approve only this machine, by its host's NAMESPACE/NAME or its entry's name, or this CLUSTER or CLUSTER/GROUP (repeatable)")
+	cmd.Flags().BoolVar(&forget, "forget", false, "let go of the hosts and clusters removed from Git and leave their machines running, instead of wiping them")
 	cmd.Flags().BoolVar(&tidy, "tidy", false, "remove spent approvals, and approve nothing")
 	cmd.MarkFlagsMutuallyExclusive("tidy", "machine")
 	cmd.MarkFlagsMutuallyExclusive("tidy", "forget")

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
+	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 )
 
 // Fleet is the machines at one moment, read from a cluster or from the status
@@ -20,9 +21,17 @@ type Fleet struct {
 	// Absent lists machines that are recorded as installed and have no host in
 	// the cluster, as they were last seen.
 	Absent []*metal3.BareMetalHost
+
+	Clusters map[types.NamespacedName]*Cluster
+	// Strays has, by their own key, the Cluster API Clusters that name no Cluster.
+	Strays map[types.NamespacedName]*Built
+	// Catalogs has the VersionCatalogs, which a Cluster uses whoever wrote them.
+	Catalogs map[types.NamespacedName]*metalsync.VersionCatalog
+	// AbsentClusters lists those that are recorded as running and have no Cluster API Cluster, as they were last seen.
+	AbsentClusters []*Cluster
 }
 
-// Read returns all hosts and sets. A kind that the cluster does not serve has none.
+// Read returns all hosts and sets. A kind that the cluster does not serve has none. A ClusterReader adds the clusters.
 func Read(ctx context.Context, c client.Reader) (Fleet, error) {
 	var hosts metal3.BareMetalHostList
 	if err := c.List(ctx, &hosts, client.UnsafeDisableDeepCopy); err != nil && !meta.IsNoMatchError(err) {
@@ -50,6 +59,13 @@ func (f Fleet) Of(sync types.NamespacedName) Fleet {
 	part := Fleet{
 		Hosts: map[types.NamespacedName]*metal3.BareMetalHost{},
 		Sets:  map[types.NamespacedName]*baremetal.OpenStackBaremetalSet{},
+
+		Clusters: map[types.NamespacedName]*Cluster{},
+	}
+	for key, cluster := range f.Clusters {
+		if cluster.Object != nil && ManagedBy(cluster.Object, sync) {
+			part.Clusters[key] = cluster
+		}
 	}
 	for key, set := range f.Sets {
 		if ManagedBy(set, sync) {

@@ -11,16 +11,19 @@ import (
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	"github.com/metalsync/metalsync/api/condition"
 	"github.com/metalsync/metalsync/internal/redact"
 )
 
-// Health is how a fleet is doing, judged by hosts' states and errors and by sets' readiness.
+// Health is how a fleet is doing, judged by hosts' states and errors and by the readiness of sets and clusters.
 type Health struct {
 	// States counts the hosts in each state.
 	States map[string]int
 	// Failing describes what needs a person, and Busy what should finish by itself. Both are sorted.
 	Failing, Busy []string
+	// Clusters counts the clusters, and ReadyClusters those that are ready.
+	Clusters, ReadyClusters int
 }
 
 // State returns a host's provisioning state, or "new" before Metal3 has seen it.
@@ -58,16 +61,63 @@ func Assess(f Fleet) Health {
 			health.Busy = append(health.Busy, fmt.Sprintf("set %s: %s", key, ready.Message))
 		}
 	}
+	for _, cluster := range f.Clusters {
+		if cluster.Object != nil {
+			health.addCluster(cluster)
+		}
+	}
 	slices.Sort(health.Failing)
 	slices.Sort(health.Busy)
 	return health
 }
 
-// Totals returns the number of hosts in each state, in words.
+func (h *Health) addCluster(c *Cluster) {
+	h.Clusters++
+	note := func(list *[]string, message string) {
+		*list = append(*list, fmt.Sprintf("cluster %s: %s", c.Key, redact.URLs(message)))
+	}
+	if c.Ready() {
+		h.ReadyClusters++
+	}
+	status := &c.Object.Status
+	broken := slices.IndexFunc(status.Conditions, func(c condition.Condition) bool {
+		return c.Status == metav1.ConditionFalse && c.Severity == condition.SeverityError
+	})
+	switch ready, accepted := status.Conditions.Get(condition.Ready), status.Conditions.Get(anywhere.AcceptedCondition); {
+	case c.Built != nil && c.Built.Damage != "":
+		note(&h.Failing, c.Built.Damage)
+	case status.FailureMessage != nil:
+		note(&h.Failing, *status.FailureMessage)
+	case broken >= 0:
+		note(&h.Failing, cmp.Or(status.Conditions[broken].Message, string(status.Conditions[broken].Reason)))
+	case c.Deleting():
+		note(&h.Busy, "being deleted")
+	case accepted != nil && accepted.Status != metav1.ConditionTrue:
+		note(&h.Busy, cmp.Or(accepted.Message, string(accepted.Reason)))
+	case ready != nil && ready.Status != metav1.ConditionTrue:
+		note(&h.Busy, cmp.Or(ready.Message, string(ready.Reason)))
+	case !c.Ready():
+		note(&h.Busy, "not yet reconciled")
+	}
+}
+
+// Ready reports whether the cluster is ready as its Cluster now describes it.
+func (c *Cluster) Ready() bool {
+	if c.Object == nil || c.Object.Status.ObservedGeneration != c.Object.Generation {
+		return false
+	}
+	ready := c.Object.Status.Conditions.Get(condition.Ready)
+	return ready != nil && ready.Status == metav1.ConditionTrue
+}
+
+// Totals returns the number of hosts in each state, and of clusters, in words.
 func (h Health) Totals() string {
 	var totals []string
 	for _, state := range slices.Sorted(maps.Keys(h.States)) {
 		totals = append(totals, fmt.Sprintf("%d %s", h.States[state], state))
+	}
+	if h.Clusters > 0 {
+		totals = append(totals, fmt.Sprintf("%d of %d clusters ready", h.ReadyClusters, h.Clusters))
 	}
 	return cmp.Or(strings.Join(totals, ", "), "no hosts")
 }

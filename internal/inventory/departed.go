@@ -18,12 +18,12 @@ import (
 
 // editDeparted settles the stored records whose object is no longer the sync's,
 // and returns those that stay, as tombstones or as missing hosts.
-func (w *Writer) editDeparted(tip Branch, s Snapshot, edit *Edit) ([]*Host, error) {
+func (w *Writer) editDeparted(tip Branch, s Snapshot, predecessors []types.NamespacedName, edit *Edit) ([]*Host, error) {
 	records, err := w.departedRecords(tip, s)
 	if err != nil {
 		return nil, err
 	}
-	inherited, err := w.inherit(tip, s, edit)
+	inherited, err := w.inherit(tip, predecessors, edit)
 	if err != nil {
 		return nil, err
 	}
@@ -55,18 +55,25 @@ func (w *Writer) editDeparted(tip Branch, s Snapshot, edit *Edit) ([]*Host, erro
 	return departed, nil
 }
 
+// predecessors returns the deleted syncs whose path this one has taken over.
+func (w *Writer) predecessors(tip Branch, s Snapshot) (syncs []types.NamespacedName) {
+	statuses, _ := Statuses(tip) // Another sync's damaged file must not stop this one.
+	for other, status := range statuses {
+		if other != w.Sync && !s.Syncs[other] && status.ClusterID == s.Status.ClusterID && status.Path == s.Status.Path {
+			syncs = append(syncs, other)
+		}
+	}
+	return syncs
+}
+
 // inherit returns the records that would otherwise be lost: those last written, if
-// the folder has gone, and those of a deleted sync whose path this one has taken over.
-func (w *Writer) inherit(tip Branch, s Snapshot, edit *Edit) ([]*Host, error) {
+// the folder has gone, and those of the predecessors.
+func (w *Writer) inherit(tip Branch, predecessors []types.NamespacedName, edit *Edit) ([]*Host, error) {
 	var records []*Host
 	if len(w.stored) == 0 {
 		records = slices.Clone(w.departed)
 	}
-	statuses, _ := Statuses(tip) // Another sync's damaged file must not stop this one.
-	for other, status := range statuses {
-		if other == w.Sync || s.Syncs[other] || status.ClusterID != s.Status.ClusterID || status.Path != s.Status.Path {
-			continue
-		}
+	for _, other := range predecessors {
 		names, err := list(tip, other, hostsDir, tombstonesDir)
 		if err != nil {
 			return nil, err

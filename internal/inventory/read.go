@@ -24,6 +24,9 @@ const (
 	hostsDir      = "hosts"
 	setsDir       = "sets"
 	tombstonesDir = "tombstones"
+	clustersDir   = "clusters"
+	// clusterTombstonesDir is apart, because readers of this format take all that is under tombstonesDir for hosts.
+	clusterTombstonesDir = "cluster-tombstones"
 )
 
 // Statuses returns status.yaml of every sync that has a folder on the branch.
@@ -67,10 +70,21 @@ func ReadFleet(branch fs.FS) (fleet.Fleet, error) {
 			f.Absent = append(f.Absent, host)
 		}
 	}, hostsDir, tombstonesDir)
+	if err == nil {
+		err = readClusters(branch, &f)
+	}
 	if err != nil {
 		return f, err
 	}
 	return f, each(branch, nil, func(r *Set) { f.Sets[fleet.KeyOf(r.Object())] = r.Object() }, setsDir)
+}
+
+// WithAbsent returns the live fleet with the machines and clusters that the branch has and it lacks.
+func WithAbsent(branch fs.FS, live fleet.Fleet) (_ fleet.Fleet, err error) {
+	if live.Absent, err = Absent(branch, live); err == nil {
+		live.AbsentClusters, err = AbsentClusters(branch, live)
+	}
+	return live, err
 }
 
 // Absent returns the machines that any sync has recorded as installed and that

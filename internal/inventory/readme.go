@@ -25,13 +25,14 @@ type readme struct {
 	Snapshot
 }
 
-func renderReadme(sync types.NamespacedName, s Snapshot, departed []*Host) []byte {
+func renderReadme(sync types.NamespacedName, s Snapshot, departed []*Host, tombstones []*Cluster) []byte {
 	r := &readme{Snapshot: s}
 	r.printf("# %s\n\nmetalsync writes this folder, and overwrites edits to it.\n\n", md.Code(sync.String()))
 	r.revisions()
 	health := fleet.Assess(s.Own)
 	r.list("Failing", health.Failing)
 	r.totals(health)
+	r.clusters()
 	r.sets()
 	var absent []string
 	for _, record := range departed {
@@ -40,6 +41,13 @@ func renderReadme(sync types.NamespacedName, s Snapshot, departed []*Host) []byt
 		}
 	}
 	r.list("Installed, and not in the cluster", absent)
+	var running []string
+	for _, record := range tombstones {
+		if record.Fate != Retired {
+			running = append(running, fmt.Sprintf("%s/%s: %s", record.Namespace, record.Name, record.Fate))
+		}
+	}
+	r.list("Clusters that may be running, and are not managed", running)
 	return append(bytes.TrimRight(r.Bytes(), "\n"), '\n')
 }
 
@@ -84,6 +92,33 @@ func (r *readme) totals(health fleet.Health) {
 		r.WriteString(md.Row(md.Code(state), fmt.Sprint(health.States[state])))
 	}
 	r.printf("%s\n", md.Row("Total", fmt.Sprint(len(r.Own.Hosts))))
+}
+
+func (r *readme) clusters() {
+	if len(r.Own.Clusters) == 0 {
+		return
+	}
+	r.printf("## Clusters\n\n%s", md.Header("Cluster", "Ready", "Group", "Version", "Machines", "Machines ready", "Up to date"))
+	rows := 0
+	for i, key := range slices.SortedFunc(maps.Keys(r.Own.Clusters), fleet.CompareKeys) {
+		if rows >= maxEntryRows {
+			r.printf("\nAnd %d more under [%s](%[2]s).\n", len(r.Own.Clusters)-i, clustersDir)
+			break
+		}
+		record := RecordCluster(r.Own.Clusters[key])
+		name, ready := fmt.Sprintf("[%s](%s/%s.yaml)", md.Code(key.String()), clustersDir, key), "no"
+		if record.Ready {
+			ready = "yes"
+		}
+		if rows += max(1, len(record.Groups)); len(record.Groups) == 0 {
+			r.WriteString(md.Row(name, ready, "none yet", "", "", "", ""))
+		}
+		for _, g := range record.Groups {
+			r.WriteString(md.Row(name, ready, md.Code(g.Name), md.Code(g.Version), fmt.Sprint(g.Replicas), fmt.Sprint(g.Ready), fmt.Sprint(g.UpToDate)))
+			name, ready = "", ""
+		}
+	}
+	r.printf("\n")
 }
 
 func (r *readme) sets() {

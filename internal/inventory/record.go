@@ -10,6 +10,7 @@ import (
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 	"github.com/metalsync/metalsync/api/condition"
 	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
@@ -46,7 +47,7 @@ type Rejection struct {
 	MissingApprovals []metalsync.Approval `json:"missingApprovals,omitempty"`
 }
 
-// Fate is what became of a machine that has no host any more.
+// Fate is what became of a machine that has no host any more, or of a cluster.
 type Fate string
 
 const (
@@ -169,7 +170,8 @@ func recordedAnnotations(o metav1.Object) map[string]string {
 		case key == fleet.TokenAnnotation, key == metal3.HardwareDetailsAnnotation:
 		case key == metal3.StatusAnnotation:
 			kept[key] = ""
-		case domain == "metalsync.io", domain == "kustomize.toolkit.fluxcd.io", domain == "openstack.org", strings.HasSuffix(domain, ".metal3.io"):
+		case domain == "metalsync.io", domain == "kustomize.toolkit.fluxcd.io", domain == "openstack.org", strings.HasSuffix(domain, ".metal3.io"),
+			domain == anywhere.GroupVersion.Group:
 			kept[key] = value
 		}
 	}

@@ -24,7 +24,7 @@ type ForeignError struct {
 
 func (e *ForeignError) Error() string {
 	return fmt.Sprintf("%s on the status branch was written by another cluster (%s), whose machines may be running, "+
-		"so this one neither writes there nor creates hosts; if that cluster is gone for good, put this cluster's ID "+
+		"so this one neither writes there nor creates hosts or clusters; if that cluster is gone for good, put this cluster's ID "+
 		"(the UID of namespace kube-system) in its %s", e.Sync, e.ClusterID, statusFile)
 }
 
@@ -57,6 +57,8 @@ type Snapshot struct {
 	Syncs map[types.NamespacedName]bool
 	// Deleted holds the last state of hosts whose deletion was observed.
 	Deleted map[types.NamespacedName]*metal3.BareMetalHost
+	// Departures holds the last state of clusters whose Cluster API Cluster has gone.
+	Departures map[types.NamespacedName]fleet.Departure
 }
 
 // Edit is the difference between a branch and a snapshot.
@@ -74,6 +76,9 @@ type Writer struct {
 	stored map[string]file // by path; version is the blob's
 	// departed has the records without a host that the last edit kept.
 	departed []*Host
+	// built has the last record of each cluster that was seen built, and fates what became of those that left.
+	built map[types.NamespacedName]*Cluster
+	fates map[types.NamespacedName]Fate
 }
 
 type file struct {
@@ -104,14 +109,24 @@ func (w *Writer) Prepare(s Snapshot) (changed bool, err error) {
 	for key, set := range s.Own.Sets {
 		add(recordPath(w.Sync, setsDir, key), versionOf(set), func() ([]byte, error) { return yaml.Marshal(RecordSet(set)) })
 	}
+	for key, cluster := range s.Own.Clusters {
+		add(recordPath(w.Sync, clustersDir, key), clusterVersion(cluster), func() ([]byte, error) { return yaml.Marshal(RecordCluster(cluster)) })
+	}
 	add(path.Join(w.Sync.String(), statusFile), "", func() ([]byte, error) { return yaml.Marshal(s.Status) })
-	changed = changed || len(wanted) != len(w.wanted) || len(s.Deleted) > 0
+	changed = w.rememberClusters(s) || changed || len(wanted) != len(w.wanted) || len(s.Deleted) > 0
 	w.wanted = wanted
 	return changed, err
 }
 
 func versionOf(o metav1.Object) string {
 	return string(o.GetUID()) + "/" + o.GetResourceVersion()
+}
+
+func clusterVersion(c *fleet.Cluster) string {
+	if b := c.Built; b != nil {
+		return fmt.Sprint(versionOf(c.Object), b.UID, b.ResourceVersion, b.Damage)
+	}
+	return versionOf(c.Object)
 }
 
 // Edit returns what turns the tip into the snapshot last given to Prepare.
@@ -131,12 +146,17 @@ func (w *Writer) Edit(tip Branch, s Snapshot) (Edit, error) {
 			}
 		}
 	}
-	departed, err := w.editDeparted(tip, s, &edit)
+	heritage := w.predecessors(tip, s)
+	departed, err := w.editDeparted(tip, s, heritage, &edit)
+	if err != nil {
+		return Edit{}, err
+	}
+	tombstones, err := w.editDepartedClusters(tip, s, heritage, &edit)
 	if err != nil {
 		return Edit{}, err
 	}
 	w.departed = departed
-	name, readme := path.Join(w.Sync.String(), readmeFile), renderReadme(w.Sync, s, departed)
+	name, readme := path.Join(w.Sync.String(), readmeFile), renderReadme(w.Sync, s, departed, tombstones)
 	if old, _ := fs.ReadFile(tip, name); !bytes.Equal(old, readme) {
 		edit.Write[name] = readme
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
@@ -28,6 +29,10 @@ func (l *Local) readLive(ctx context.Context) (sync, error) {
 	if l.Input.Fleet, err = fleet.Read(ctx, l.options.Cluster); err != nil {
 		return sync{}, err
 	}
+	err = new(fleet.ClusterReader).Read(ctx, l.options.Cluster, func(context.Context, string) (bool, error) { return true, nil }, &l.Input.Fleet)
+	if l.clustersErr = err; err != nil && !apierrors.IsForbidden(err) {
+		return sync{}, err
+	}
 	l.Basis.Inventory = "the cluster"
 	i := slices.IndexFunc(list.Items, func(s v1alpha1.GitSync) bool { return fleet.KeyOf(&s) == target.key })
 	if i < 0 {
@@ -37,7 +42,7 @@ func (l *Local) readLive(ctx context.Context) (sync, error) {
 	}
 	live := &list.Items[i]
 	if live.Spec.WriteBack.Disabled {
-		l.FleetKnown = true
+		l.FleetKnown, err = true, nil
 	} else if l.FleetKnown, err = l.readAbsent(syncs.StatusBranch(live)); err == nil && !l.FleetKnown {
 		l.warn("inventory", "the clone has no branch %s, so a new host for a forgotten machine goes unnoticed; run %s",
 			syncs.StatusBranch(live), fetchBranch(syncs.StatusBranch(live)))
@@ -73,7 +78,7 @@ func (l *Local) liveSyncs(items []v1alpha1.GitSync) []sync {
 	return ours
 }
 
-// readAbsent adds the installed machines that have no host, which only the status branch remembers.
+// readAbsent adds the installed machines that have no host, and the missing clusters, which only the status branch remembers.
 func (l *Local) readAbsent(name string) (found bool, err error) {
 	branch, name, err := l.statusBranch(name)
 	if err != nil || branch == nil {
@@ -81,6 +86,6 @@ func (l *Local) readAbsent(name string) (found bool, err error) {
 	}
 	defer branch.Close()
 	l.Basis.Inventory += fmt.Sprintf(", and %s at %s for departed machines", name, branch.Hash[:8])
-	l.Input.Fleet.Absent, err = inventory.Absent(branch.Tree(), l.Input.Fleet)
+	l.Input.Fleet, err = inventory.WithAbsent(branch.Tree(), l.Input.Fleet)
 	return true, err
 }

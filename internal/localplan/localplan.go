@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/metalsync/metalsync/gitsync"
-	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/plan"
 	"github.com/metalsync/metalsync/internal/source"
 	"github.com/metalsync/metalsync/internal/workdir"
@@ -48,6 +47,8 @@ type Local struct {
 
 	options Options
 	clone   *gitsync.Local
+	// clustersErr says that the user may not read clusters, which matters only to a folder that has some.
+	clustersErr error
 }
 
 // Read gathers what the working tree asks for, what is applied, and the fleet.
@@ -112,28 +113,16 @@ func (l *Local) render(ctx context.Context, target sync) error {
 	for _, w := range revision.Warnings {
 		l.Warnings = append(l.Warnings, plan.Note{Message: w.Message + "; " + w.Remedy, File: w.File, Line: w.Line})
 	}
-	if err := l.readBase(ctx, loader, target); err != nil || !l.somethingLeaves() {
+	if err := l.readBase(ctx, loader, target); err != nil {
 		return err
+	}
+	if l.clustersErr != nil && (len(l.Input.Want.Clusters) > 0 || l.Input.Base != nil && len(l.Input.Base.Clusters) > 0) {
+		return l.clustersErr
+	}
+	// Another sync being broken must not stop every plan.
+	if !l.Input.Removes() {
+		return nil
 	}
 	l.Input.Elsewhere, err = source.Elsewhere(ctx, renderer, l.Tree.FS, target.siblings)
 	return err
-}
-
-// somethingLeaves reports whether it matters what other syncs render. One of them being broken must not stop every plan.
-func (l *Local) somethingLeaves() bool {
-	in := l.Input
-	if in.Base == nil || slices.ContainsFunc(in.Base.Objects, func(o *manifest.Object) bool { return in.Want.ByID[o.ID] == nil }) {
-		return true
-	}
-	for _, host := range in.Fleet.Hosts {
-		if in.Prunes(manifest.HostKind, host) {
-			return true
-		}
-	}
-	for _, set := range in.Fleet.Sets {
-		if in.Prunes(manifest.SetKind, set) {
-			return true
-		}
-	}
-	return false
 }

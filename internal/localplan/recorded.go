@@ -50,7 +50,7 @@ func (l *Local) readRecorded(context.Context) (sync, error) {
 		return sync{}, err
 	}
 	// As the controller does, count what other clusters have installed as absent from this one.
-	l.Input.Fleet.Absent, err = inventory.Absent(branch.Tree(), l.Input.Fleet)
+	l.Input.Fleet, err = inventory.WithAbsent(branch.Tree(), l.Input.Fleet)
 	return target, err
 }
 

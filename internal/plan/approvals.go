@@ -2,9 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/metalsync/metalsync/internal/approval"
 	"github.com/metalsync/metalsync/internal/fleet"
@@ -18,9 +20,12 @@ type ledger struct {
 	hosts  map[string]*metal3.BareMetalHost
 	// held has the machines whose step has a token and lacks consent.
 	held map[string]bool
-	// unsettled has the machines that are leaving, or of which nothing is known.
+	// unsettled has the machines that are leaving, or of which nothing is known, and such clusters with a slash at the end.
 	unsettled   map[string]bool
 	tearingDown bool
+	// groups has the token of each cluster's group, and forgotten those whose cluster has no Cluster.
+	groups    map[string]string
+	forgotten map[string]bool
 }
 
 func (j *judge) ledger() ledger {
@@ -40,7 +45,28 @@ func (j *judge) ledger() ledger {
 	for _, record := range j.Fleet.Absent {
 		l.absent[stepFor(record, fleet.Wipe, "").Entry] = true
 	}
+	l.addClusters(j.Fleet, j.Sync)
 	return l
+}
+
+func (l *ledger) addClusters(f fleet.Fleet, sync types.NamespacedName) {
+	l.groups, l.forgotten = map[string]string{}, map[string]bool{}
+	for key, c := range f.Clusters {
+		l.tearingDown = l.tearingDown || c.Deleting() && fleet.ManagedBy(c.Object, sync)
+		if c.Record() == nil || c.Deleting() {
+			l.unsettled[groupName(key, "")] = c.Built != nil
+			continue
+		}
+		for _, group := range c.Record().Groups {
+			name := groupName(key, group.Name)
+			l.groups[name], l.forgotten[name] = group.Token, c.Object == nil
+		}
+	}
+	for _, was := range f.AbsentClusters {
+		for _, change := range absentWipes(was, "") {
+			l.absent[groupStep(was.Key, change, ClusterAdded).Entry] = true
+		}
+	}
 }
 
 // idleApprovals finds, among the approvals that no step uses, those that are spent
@@ -56,13 +82,15 @@ func (j *judge) idleApprovals() (spent []approval.Entry, warnings []Note) {
 		}
 		host := l.hosts[entry.Machine]
 		current := host != nil && fleet.Token(host) == entry.Token
+		cluster, _ := path.Split(entry.Machine)
+		currentGroup := l.groups[entry.Machine] == entry.Token && (entry.Action != fleet.Forget || !l.forgotten[entry.Machine])
 		switch {
 		case l.used[entry], current && (host.DeletionTimestamp != nil || fleet.Consented(host, entry.Action)):
-		case current, l.absent[entry]:
+		case current, currentGroup, l.absent[entry]:
 			warn("nothing uses its approval to %s, which would let a later commit do so unasked; delete the entry")
 		case l.held[entry.Machine]:
 			warn("its approval to %s has another token: it is spent, or newer than the inventory")
-		case !l.unsettled[entry.Machine] && (entry.Action != approval.Prune || !l.tearingDown):
+		case !l.unsettled[entry.Machine] && !l.unsettled[cluster] && (entry.Action != approval.Prune || !l.tearingDown):
 			spent = append(spent, entry)
 		}
 	}

@@ -60,12 +60,13 @@ func entryNote(set *manifest.Object, hostname, message string) Note {
 func Build(in Input) *Plan {
 	j := judged(in)
 	p := &Plan{Verdict: j.Verdict, Changes: j.changes()}
-	installs, unfilled, doubts := j.installs()
-	p.Steps, p.Unfilled = slices.Concat(p.Steps, installs), unfilled
+	predicted := j.predict()
+	p.Steps, p.Unfilled = slices.Concat(p.Steps, predicted.steps), predicted.unfilled
 	sortSteps(p.Steps)
 	p.Deferred, p.Overridden = j.idleEdits(p.Changes)
 	p.Spent, p.Warnings = j.idleApprovals()
-	p.Warnings = slices.Concat(p.Warnings, doubts, j.lostServers(), j.uncleaned(), j.dormant())
+	p.Warnings = slices.Concat(p.Warnings, j.remarks, predicted.warnings, predicted.spares(p.Steps), j.bystanders(p.Changes),
+		j.lostServers(), j.uncleaned(), j.dormant())
 	for _, o := range j.hiddenImages {
 		p.Warnings = append(p.Warnings, noteOn(o,
 			"the inventory hides part of its image URL, so a reinstall cannot be ruled out; plan with --live"))

@@ -24,7 +24,7 @@ type Consent struct {
 }
 
 // Approve works out consent for the named machines, or for all if none is named. With
-// forget, it is consent to forget removed hosts in place of what their removal does.
+// forget, it is consent to forget removed hosts and clusters in place of what their removal does.
 func Approve(in Input, machines []string, forget bool) (Consent, error) {
 	before := Judge(in)
 	steps, err := choose(before.Steps, machines, forget)
@@ -61,17 +61,22 @@ func choose(all []Step, machines []string, forget bool) ([]Step, error) {
 	var problems []error
 	for _, name := range machines {
 		steps, err := named(destructive, strings.TrimSpace(name))
+		if forget && len(steps) > 0 && steps[0].Trigger == ClusterRemoved {
+			steps = slices.DeleteFunc(slices.Clone(destructive), func(s Step) bool { return s.Cluster != steps[0].Cluster })
+		}
 		chosen, problems = append(chosen, steps...), append(problems, err)
 	}
 	if len(machines) == 0 {
 		chosen = slices.DeleteFunc(destructive, func(s Step) bool { return forget && !s.Forgettable() })
 		if forget && len(chosen) == 0 {
-			return nil, errors.New("--forget is for hosts in use that are removed from Git, and this change removes none; delete the host's manifest as well as its entry")
+			return nil, errors.New("--forget is for hosts in use and clusters that are removed from Git, and this change removes none; delete the host's manifest as well as its entry")
 		}
 	}
 	var tokenless []string
 	for _, step := range chosen {
-		if forget && !step.Forgettable() {
+		if forget && !step.Forgettable() && step.Group != "" {
+			problems = append(problems, fmt.Errorf("%s cannot be forgotten, because this change does not remove its Cluster from Git", step.Machine))
+		} else if forget && !step.Forgettable() {
 			problems = append(problems, fmt.Errorf("%s cannot be forgotten, because this change does not remove its host from Git; delete the host's manifest as well as its entry", step.Machine))
 		} else if step.Token == "" {
 			tokenless = append(tokenless, step.Machine)
@@ -88,18 +93,22 @@ func choose(all []Step, machines []string, forget bool) ([]Step, error) {
 }
 
 // named returns the steps of the one machine that goes by a name: its host's or its entry's, with or without the namespace.
+// A cluster's name gives the steps of all its groups, and CLUSTER/GROUP those of one.
 func named(steps []Step, name string) ([]Step, error) {
 	var exact, loose []Step
 	var machines []string
 	for _, s := range steps {
-		aliases := []string{s.Host.Name}
+		whole, aliases := s.Machine, []string{s.Host.Name}
+		if s.Group != "" {
+			whole, aliases = s.Cluster.String(), []string{s.Cluster.Name, s.Cluster.String(), s.Cluster.Name + "/" + s.Group}
+		}
 		if entry := s.Claim.Hostname; entry != "" {
 			aliases = append(aliases, entry, s.Claim.Set.Namespace+"/"+entry, s.Host.Namespace+"/"+entry)
 		}
 		if strings.EqualFold(s.Machine, name) {
 			exact = append(exact, s)
 		} else if name != "" && slices.ContainsFunc(aliases, func(alias string) bool { return strings.EqualFold(alias, name) }) {
-			loose, machines = append(loose, s), append(machines, s.Machine)
+			loose, machines = append(loose, s), append(machines, whole)
 		}
 	}
 	slices.Sort(machines)
@@ -109,7 +118,7 @@ func named(steps []Step, name string) ([]Step, error) {
 	case len(machines) == 0:
 		return nil, fmt.Errorf("the plan has no destructive step for %q; `metalsync plan` lists the machines", name)
 	case len(machines) > 1:
-		return nil, fmt.Errorf("%q could be %s; give the host as NAMESPACE/NAME", name, redact.Sample(machines, 10, " or "))
+		return nil, fmt.Errorf("%q could be %s; give the host as NAMESPACE/NAME, or the group as NAMESPACE/CLUSTER/GROUP", name, redact.Sample(machines, 10, " or "))
 	default:
 		return loose, nil
 	}

@@ -65,7 +65,7 @@ func (j *judge) changes() []Change {
 		if was := j.Base.ByID[o.ID]; was == nil {
 			add(o, Change{Op: Added})
 		} else if !bytes.Equal(was.Source.JSON, o.Source.JSON) {
-			d := differ{secret: o.ID.GroupKind == manifest.SecretKind}
+			d := differ{secret: o.ID.GroupKind == manifest.SecretKind, cluster: o.ID.Group == manifest.ClusterKind.Group}
 			if d.compare("", was.Fields(), o.Fields()); len(d.fields) > 0 {
 				slices.SortFunc(d.fields, func(a, b Field) int {
 					return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Old, b.Old), cmp.Compare(a.New, b.New))
@@ -90,7 +90,7 @@ func (j *judge) changes() []Change {
 }
 
 func (j *judge) departure(id manifest.ID, need string) Change {
-	switch {
+	switch cluster, needed := j.NeededByCluster(id); {
 	case j.Elsewhere[id]:
 		return Change{Op: Moved}
 	case !j.Prune:
@@ -101,6 +101,8 @@ func (j *judge) departure(id manifest.ID, need string) Change {
 		return Change{Op: Kept, Reason: "it is marked prune: disabled"}
 	case need != "":
 		return Change{Op: Kept, Reason: need}
+	case needed && !cluster.Leaving:
+		return Change{Op: Kept, Reason: cluster.By.String() + " needs it"}
 	default:
 		return Change{Op: Deleted}
 	}

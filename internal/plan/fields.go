@@ -15,8 +15,9 @@ import (
 
 // differ collects the fields in which two decoded objects differ.
 type differ struct {
-	secret bool
-	fields []Field
+	// secret is true for a Secret, and cluster for the kinds that describe clusters.
+	secret, cluster bool
+	fields          []Field
 }
 
 // compare descends to single values and lists of them. Null counts as absent.
@@ -90,10 +91,17 @@ func isEmpty(value any) bool {
 	return value == nil || length(value) == 0
 }
 
+// The fields of a cluster's objects that may hold a secret, and those that are addresses with or without a scheme.
+var (
+	clusterSecrets = regexp.MustCompile(`(?i)\.(licenseToken|helmValues|apiServerExtraArgs|environment|command|on-?failure|on-?timeout)($|[.[])|^spec\.packages.*\.env\b|last-applied-configuration`)
+	addressFields  = regexp.MustCompile(`(?i)^spec\.(bmc\.address|proxyConfiguration\.https?Proxy)$`)
+)
+
 func (d *differ) add(path string, was, now any) {
 	path = strings.TrimPrefix(path, ".")
 	// Annotations can repeat a Secret's values, as kubectl's last-applied-configuration does.
 	hidden := d.secret && path != "type" && path != "immutable" && !strings.HasPrefix(path, "metadata.labels")
+	hidden = hidden || d.cluster && clusterSecrets.MatchString(path)
 	show := func(value any) string {
 		switch {
 		case value == nil:
@@ -101,7 +109,7 @@ func (d *differ) add(path string, was, now any) {
 		case hidden:
 			return redact.Mask
 		}
-		if address, ok := value.(string); ok && path == "spec.bmc.address" {
+		if address, ok := value.(string); ok && addressFields.MatchString(path) {
 			value = redact.Address(address)
 		}
 		var text strings.Builder

@@ -33,9 +33,9 @@ type predictor struct {
 	unfilled, warnings []Note
 }
 
-// installs returns the first installs that Judge does not know of, the entries that get no host, and doubts about the others.
-func (j *judge) installs() (steps []Step, unfilled, warnings []Note) {
-	p := predictor{judge: j, hosts: map[string][]*metal3.BareMetalHost{}, leaving: map[types.NamespacedName]bool{}, released: map[string]int{}}
+// predict finds the first installs that Judge does not know of, the entries that get no host, and doubts about the others.
+func (j *judge) predict() *predictor {
+	p := &predictor{judge: j, hosts: map[string][]*metal3.BareMetalHost{}, leaving: map[types.NamespacedName]bool{}, released: map[string]int{}}
 	for _, step := range j.Steps {
 		if step.hostLeaves {
 			p.leaving[step.Host] = true
@@ -59,7 +59,7 @@ func (j *judge) installs() (steps []Step, unfilled, warnings []Note) {
 			p.fill(o, hostnames)
 		}
 	}
-	return p.steps, p.unfilled, p.warnings
+	return p
 }
 
 // hostless returns the entries that the set will look for a host for.

@@ -27,6 +27,8 @@ type judge struct {
 	wanted map[string]*manifest.Object
 	// recorded has, for each set asked about, the entry that its status gives each host.
 	recorded map[types.NamespacedName]map[string]string
+	// remarks are the warnings that turn up in judging.
+	remarks []Note
 }
 
 func judged(in Input) *judge {
@@ -39,6 +41,7 @@ func judged(in Input) *judge {
 	j.movedSets()
 	j.assumedEntries()
 	j.newHosts(arrivals)
+	j.clusters()
 	j.massDeletion()
 	sortSteps(j.Steps)
 	slices.SortFunc(j.Refusals, func(a, b render.Problem) int {
@@ -52,6 +55,29 @@ func judged(in Input) *judge {
 func (in Input) Prunes(kind schema.GroupKind, live metav1.Object) bool {
 	id := manifest.IDOf(kind, fleet.KeyOf(live))
 	return in.Prune && in.Want.ByID[id] == nil && !in.Elsewhere[id] && fleet.ManagedBy(live, in.Sync) && !fleet.NeverPruned(live)
+}
+
+// Removes reports whether anything that the sync applies now may be missing from
+// what is wanted. Only then does it matter what other syncs render.
+func (in Input) Removes() bool {
+	if in.Base == nil || slices.ContainsFunc(in.Base.Objects, func(o *manifest.Object) bool { return in.Want.ByID[o.ID] == nil }) {
+		return true
+	}
+	for _, cluster := range in.Fleet.Clusters {
+		if cluster.Object != nil && in.Prunes(manifest.ClusterKind, cluster.Object) {
+			return true
+		}
+	}
+	return prunesAny(in, manifest.HostKind, in.Fleet.Hosts) || prunesAny(in, manifest.SetKind, in.Fleet.Sets) || prunesAny(in, CatalogKind, in.Fleet.Catalogs)
+}
+
+func prunesAny[T metav1.Object](in Input, kind schema.GroupKind, live map[types.NamespacedName]T) bool {
+	for _, object := range live {
+		if in.Prunes(kind, object) {
+			return true
+		}
+	}
+	return false
 }
 
 // existingHosts judges every host of the fleet, and returns the manifests that are new or lead to another machine.
@@ -213,7 +239,7 @@ func (j *judge) wantedAs(host *metal3.BareMetalHost) *manifest.Object {
 
 func (j *judge) add(step Step) {
 	step.Approved = step.NeedsConsent() && step.Token != "" && j.Approvals.Has(step.Entry)
-	step.Assumed = step.Assumed || j.assumedHosts[step.Host]
+	step.Assumed = step.Assumed || j.assumedHosts[step.Host] || j.assumedClusters[step.Cluster]
 	j.Steps = append(j.Steps, step)
 }
 

@@ -24,10 +24,10 @@ func NewHosts(want *manifest.Manifests, f fleet.Fleet) []*manifest.Object {
 	return added
 }
 
-// NeedsAbsent reports whether Judge will consult Fleet.Absent: the commit adds a
-// host, or gives one another boot MAC or BMC address.
+// NeedsAbsent reports whether Judge will consult what is absent from the fleet: the commit
+// adds a host or a cluster, or gives a host another boot MAC or BMC address.
 func NeedsAbsent(want *manifest.Manifests, f fleet.Fleet) bool {
-	return slices.ContainsFunc(want.Hosts, func(o *manifest.Object) bool {
+	return needsAbsentClusters(want, f) || slices.ContainsFunc(want.Hosts, func(o *manifest.Object) bool {
 		live := f.Hosts[o.ID.NamespacedName]
 		return live == nil || readdressed(live, o)
 	})

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
@@ -17,6 +19,8 @@ import (
 type unknowns struct {
 	// assumedHosts are in Base and have no record.
 	assumedHosts map[types.NamespacedName]bool
+	// assumedClusters are likewise.
+	assumedClusters map[types.NamespacedName]bool
 	// hiddenImages are the manifests whose image URL could not be compared with the installed one.
 	hiddenImages []*manifest.Object
 }
@@ -34,6 +38,7 @@ func (j *judge) completeFleet() {
 	if j.Base == nil {
 		return
 	}
+	j.assumeClusters()
 	absent := map[types.NamespacedName]bool{}
 	for _, record := range j.Fleet.Absent {
 		absent[fleet.KeyOf(record)] = true
@@ -42,6 +47,24 @@ func (j *judge) completeFleet() {
 		if key := o.ID.NamespacedName; hosts[key] == nil && !absent[key] {
 			hosts[key], j.assumedHosts[key] = j.assumedHost(o), true
 		}
+	}
+}
+
+// assumeClusters takes the Clusters of Base that the inventory lacks to be running.
+func (j *judge) assumeClusters() {
+	clusters := map[types.NamespacedName]*fleet.Cluster{}
+	maps.Copy(clusters, j.Fleet.Clusters)
+	j.Fleet.Clusters, j.assumedClusters = clusters, map[types.NamespacedName]bool{}
+	for _, o := range j.Base.Clusters {
+		key := o.ID.NamespacedName
+		if clusters[key] != nil || slices.ContainsFunc(j.Fleet.AbsentClusters, func(c *fleet.Cluster) bool { return c.Key == key }) {
+			continue
+		}
+		spec, _ := j.Base.Resolve(o, nil)
+		metav1.SetMetaDataLabel(&spec.Cluster.ObjectMeta, fleet.SyncNamespaceLabel, j.Sync.Namespace)
+		metav1.SetMetaDataLabel(&spec.Cluster.ObjectMeta, fleet.SyncNameLabel, j.Sync.Name)
+		clusters[key] = &fleet.Cluster{Key: key, Object: spec.Cluster, Built: &fleet.Built{NamespacedName: fleet.BuiltKey(spec)}}
+		j.assumedClusters[key] = true
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/metalsync/metalsync/internal/approval"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/internal/rollout"
 	"github.com/metalsync/metalsync/render"
 )
 
@@ -27,7 +28,10 @@ const (
 )
 
 // order lists the actions as a plan shows them. Those up to approval.Prune need consent.
-var order = []fleet.Action{fleet.Wipe, fleet.Reinstall, fleet.PowerOff, fleet.Forget, approval.Prune, Remove, Reboot, Register, Install}
+var order = []fleet.Action{
+	fleet.Wipe, fleet.Reinstall, fleet.Roll, fleet.Upgrade, fleet.Shrink, fleet.PowerOff, fleet.Forget, approval.Prune,
+	Remove, Reboot, Register, Install, rollout.Create, rollout.Grow, rollout.Relabel,
+}
 
 // Input is everything that a plan depends on.
 type Input struct {
@@ -46,6 +50,8 @@ type Input struct {
 	// Offline says that Fleet comes from the status branch, or from nowhere. Its URLs
 	// lack their credentials, and what Base has and it lacks is assumed to be in use.
 	Offline bool
+	// Memo may be nil.
+	Memo *Memo
 }
 
 // Trigger is the kind of change that leads to a step.
@@ -60,9 +66,15 @@ const (
 	EntryRemoved
 	// HostAdded means that the host is created.
 	HostAdded
+	// ClusterEdited means that a cluster's spec differs from its record.
+	ClusterEdited
+	// ClusterRemoved means that the Cluster has left Git.
+	ClusterRemoved
+	// ClusterAdded means that the cluster is built from nothing.
+	ClusterAdded
 )
 
-// Step is one thing that happens to one machine.
+// Step is one thing that happens to one machine, or to one group of a cluster's machines.
 type Step struct {
 	// Entry is the consent that the step needs. Only Machine and Action are set if it needs none.
 	approval.Entry
@@ -83,7 +95,15 @@ type Step struct {
 	// Claim is the set entry that has or gets the machine, if any.
 	Claim fleet.Claim `json:"-"`
 
+	// Cluster and Group are set for a step on a group, and Machines is how many of its machines the step touches at most.
+	Cluster  types.NamespacedName `json:"-"`
+	Group    string               `json:"-"`
+	Machines int                  `json:"-"`
+	// Spares is set by Build if the step takes unused physical machines.
+	Spares *Spares `json:"-"`
+
 	hostLeaves bool
+	change     *rollout.Change
 }
 
 // NeedsConsent reports whether the step is destructive.
@@ -104,6 +124,10 @@ type Verdict struct {
 	Steps []Step
 	// Refusals are changes that no consent makes safe.
 	Refusals []render.Problem
+	// Rollouts has each Cluster that the commit has or prunes.
+	Rollouts map[types.NamespacedName]Rollout
+
+	needs map[manifest.ID]Need
 }
 
 // Judge works out the steps that follow for certain from a commit.
@@ -124,7 +148,7 @@ func (v Verdict) Missing() []Step {
 
 // Forgettable reports whether consent to forget the machine can stand in for the step.
 func (s Step) Forgettable() bool {
-	return s.hostLeaves && s.NeedsConsent()
+	return (s.hostLeaves || s.Trigger == ClusterRemoved) && s.NeedsConsent()
 }
 
 func sortSteps(steps []Step) {

@@ -47,6 +47,22 @@ type step struct {
 	Cause       string `json:"cause"`
 	File        string `json:"file"`
 	Line        int    `json:"line"`
+	// Group is set for a step on a group of a cluster's machines.
+	Group *group `json:"group,omitempty"`
+}
+
+type group struct {
+	Cluster  string       `json:"cluster"`
+	Name     string       `json:"name"`
+	Machines int          `json:"machines"`
+	Spares   *plan.Spares `json:"spares,omitempty"`
+}
+
+func groupOf(s plan.Step) *group {
+	if s.Group == "" {
+		return nil
+	}
+	return &group{s.Cluster.String(), s.Group, s.Machines, s.Spares}
 }
 
 type change struct {
@@ -67,7 +83,7 @@ func JSON(w io.Writer, p *plan.Plan) error {
 		FormatVersion: 1, Result: "ok", Basis: p.Basis,
 		Problems: convert(p.Refusals, func(p render.Problem) problem { return problem{p.File, p.Line, redact.URLs(p.Message), p.Remedy} }),
 		Steps: convert(p.Steps, func(s plan.Step) step {
-			return step{s.Machine, s.Token, string(s.Action), s.NeedsConsent(), s.Approved, s.Assumed, s.Predicted, s.User, s.Cause, s.File, s.Line}
+			return step{s.Machine, s.Token, string(s.Action), s.NeedsConsent(), s.Approved, s.Assumed, s.Predicted, s.User, s.Cause, s.File, s.Line, groupOf(s)}
 		}),
 		Changes: convert(p.Changes, func(c plan.Change) change {
 			return change{c.Op, c.ID.Group, c.ID.Kind, c.ID.Namespace, c.ID.Name, c.Reason, c.File, c.Line, list(c.Fields)}

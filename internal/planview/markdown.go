@@ -118,7 +118,7 @@ func (w page) preamble(p *plan.Plan) string {
 		fmt.Fprintf(&out, "Without consent this change is held whole. To give it, run %s at the root of the repository and commit the file that it writes.",
 			w.code(Command(command...)))
 		if slices.ContainsFunc(p.Missing(), plan.Step.Forgettable) {
-			out.WriteString(" With `--forget`, removed hosts keep running.")
+			out.WriteString(" With `--forget`, removed hosts and clusters keep running.")
 		}
 		out.WriteString("\n\n")
 	}
@@ -138,8 +138,11 @@ func (w page) tables(p *plan.Plan) []table {
 	tables := []table{w.refusals(p.Refusals)}
 	for _, steps := range stepGroups(p) {
 		t := table{heading: stepHeading(steps), header: md.Header("Machine", "User", "Because", "File"), noun: "machine"}
+		if steps[0].Group != "" {
+			t.header, t.noun = md.Header("Group", "Machines", "Because", "File"), "machine group"
+		}
 		for _, s := range steps {
-			t.rows = append(t.rows, md.Row(w.code(s.Machine), w.code(s.User), w.code(s.Cause), w.code(place(s.File, s.Line))))
+			t.rows = append(t.rows, md.Row(w.code(s.Machine), w.code(detail(s)), w.code(s.Cause), w.code(place(s.File, s.Line))))
 		}
 		tables = append(tables, t)
 	}

@@ -31,10 +31,13 @@ const assumedAdvice = "Steps with no token cannot be approved, because no instal
 // Summary says in one line what the plan does. It holds none of the users' text.
 func Summary(p *plan.Plan) string {
 	var counts []string
-	for _, steps := range groupBy(p.Steps, func(s plan.Step) string { return string(s.Action) }) {
-		if steps[0].Action == approval.Prune {
+	for _, steps := range groupBy(p.Steps, kindOf) {
+		switch {
+		case steps[0].Action == approval.Prune:
 			counts = append(counts, "a mass deletion")
-		} else {
+		case steps[0].Group != "":
+			counts = append(counts, fmt.Sprintf("%s to %s", Count(len(steps), "group"), steps[0].Action))
+		default:
 			counts = append(counts, fmt.Sprintf("%d to %s", len(steps), strings.ReplaceAll(string(steps[0].Action), "-", " ")))
 		}
 	}
@@ -84,12 +87,33 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 // stepGroups gathers steps that share a heading. Those that lack consent come first.
 func stepGroups(p *plan.Plan) [][]plan.Step {
 	rest := slices.DeleteFunc(slices.Clone(p.Steps), func(s plan.Step) bool { return s.NeedsConsent() && !s.Approved })
-	return groupBy(append(p.Missing(), rest...), func(s plan.Step) string { return string(s.Action) + standing(s) })
+	return groupBy(append(p.Missing(), rest...), func(s plan.Step) string { return kindOf(s) + standing(s) })
+}
+
+// kindOf tells the steps on clusters' groups from those on single machines.
+func kindOf(s plan.Step) string {
+	return fmt.Sprint(s.Action, s.Group != "")
+}
+
+// detail says who has a machine, or how many machines a step on a group touches and takes.
+func detail(s plan.Step) string {
+	switch {
+	case s.Group == "" || s.Machines == 0 && s.NeedsConsent():
+		return s.User
+	case s.Spares != nil:
+		return Count(s.Machines, "machine") + ", " + s.Spares.String()
+	default:
+		return Count(s.Machines, "machine")
+	}
 }
 
 func stepHeading(steps []plan.Step) string {
 	action := strings.ReplaceAll(string(steps[0].Action), "-", " ")
-	heading := strings.ToUpper(action[:1]) + action[1:] + " " + Count(len(steps), "machine")
+	noun := "machine"
+	if steps[0].Group != "" {
+		noun = "machine group"
+	}
+	heading := strings.ToUpper(action[:1]) + action[1:] + " " + Count(len(steps), noun)
 	switch steps[0].Action {
 	case approval.Prune:
 		heading = "Mass deletion"

@@ -126,7 +126,7 @@ func (t *text) steps(steps []plan.Step) {
 	var table strings.Builder
 	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', tabwriter.DiscardEmptyColumns)
 	for _, s := range shown {
-		fmt.Fprintf(columns, "%s\v%s\v%s\v%s\n", Printable(s.Machine), Printable(s.User), Printable(s.Cause), Printable(place(s.File, s.Line)))
+		fmt.Fprintf(columns, "%s\v%s\v%s\v%s\n", Printable(s.Machine), Printable(detail(s)), Printable(s.Cause), Printable(place(s.File, s.Line)))
 	}
 	_ = columns.Flush() // A strings.Builder does not fail.
 	for row := range strings.Lines(table.String()) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/fluxcd/pkg/apis/meta"
-	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,20 +23,23 @@ import (
 
 // Env is what the controllers of one process share.
 type Env struct {
-	// Cache reads hosts, sets and syncs from the manager's cache.
+	// Cache reads hosts, sets, clusters and syncs from the manager's cache.
 	Cache client.Reader
 	// API reads straight from the API server.
 	API      client.Reader
 	Git      *gitsync.Cache
 	Renderer *render.Renderer
-	// Ledger is fed by write-back.
-	Ledger fleet.Ledger
+	// The ledgers are fed by write-back.
+	Ledger        fleet.Ledger
+	ClusterLedger fleet.ClusterLedger
 	// ClusterID identifies this cluster on status branches.
 	ClusterID string
 	// AllowLocal permits repositories on this machine's disk.
 	AllowLocal bool
 	// RunsSets is true if this process runs the set controller.
 	RunsSets bool
+
+	clusters fleet.ClusterReader
 }
 
 // Remote returns a sync's repository with the credentials in the named Secret, if any.
@@ -83,33 +85,35 @@ func (e *Env) SiblingPaths(ctx context.Context, s *v1alpha1.GitSync) ([]string, 
 }
 
 // PlanInput gathers the live side of a plan. The caller adds Base and Elsewhere.
-// The error is an *inventory.ForeignError if the revision would create hosts
+// The error is an *inventory.ForeignError if the revision would create hosts or clusters
 // while another cluster's ID is on the status branch.
 func (e *Env) PlanInput(ctx context.Context, s *v1alpha1.GitSync, revision *source.Revision) (plan.Input, error) {
 	in := plan.Input{Sync: fleet.KeyOf(s), Want: revision.Manifests, Approvals: revision.Approvals, Prune: Prune(s)}
 	var err error
-	if in.Fleet, err = fleet.Read(ctx, e.Cache); err != nil {
+	if in.Fleet, err = e.Fleet(ctx); err != nil {
 		return in, err
 	}
-	var recorded []*metal3.BareMetalHost
+	var recorded fleet.Fleet
 	if !s.Spec.WriteBack.Disabled && plan.NeedsAbsent(in.Want, in.Fleet) {
 		recorded, err = e.recordedAbsent(ctx, s, in.Fleet)
 	}
-	in.Fleet.Absent = e.Ledger.Absent(in.Fleet, recorded)
+	in.Fleet.Absent = e.Ledger.Absent(in.Fleet, recorded.Absent)
+	in.Fleet.AbsentClusters = e.ClusterLedger.Absent(in.Fleet, recorded.AbsentClusters)
 	return in, err
 }
 
-func (e *Env) recordedAbsent(ctx context.Context, s *v1alpha1.GitSync, live fleet.Fleet) ([]*metal3.BareMetalHost, error) {
+// recordedAbsent returns the live fleet with what the status branch has and it lacks.
+func (e *Env) recordedAbsent(ctx context.Context, s *v1alpha1.GitSync, live fleet.Fleet) (fleet.Fleet, error) {
 	branch, err := e.Fetch(ctx, s, gitsync.Ref{Branch: StatusBranch(s)})
 	if errors.Is(err, gitsync.ErrRefNotFound) {
-		return nil, nil
+		return live, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading the status branch before creating hosts: %w", err)
+		return live, fmt.Errorf("reading the status branch before creating hosts or clusters: %w", err)
 	}
 	defer branch.Close()
 	if err := inventory.CheckOwner(branch.Tree(), fleet.KeyOf(s), e.ClusterID); err != nil {
-		return nil, err
+		return live, err
 	}
-	return inventory.Absent(branch.Tree(), live)
+	return inventory.WithAbsent(branch.Tree(), live)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -16,8 +17,12 @@ import (
 	"github.com/metalsync/metalsync/internal/kube"
 )
 
-// Concerned returns the syncs that a host or set belongs to: its own, and for a host its set's.
+// Concerned returns the syncs that an object belongs to: its own, for a host its set's,
+// and for the metadata of a Cluster API Cluster its Cluster's.
 func (e *Env) Concerned(ctx context.Context, o client.Object) []types.NamespacedName {
+	if _, isBuilt := o.(*metav1.PartialObjectMetadata); isBuilt {
+		return e.concernedByBuilt(ctx, o)
+	}
 	var concerned []types.NamespacedName
 	if sync, ok := fleet.SyncOf(o); ok {
 		concerned = append(concerned, sync)
@@ -31,7 +36,7 @@ func (e *Env) Concerned(ctx context.Context, o client.Object) []types.Namespaced
 	return concerned
 }
 
-// EnqueueConcerned wakes the syncs of a host or set after a delay, so that one pass serves a burst.
+// EnqueueConcerned wakes the syncs of an object after a delay, so that one pass serves a burst.
 func (e *Env) EnqueueConcerned(delay time.Duration) handler.Funcs {
 	enqueue := func(ctx context.Context, queue kube.Queue, objects ...client.Object) {
 		for _, o := range objects {
