@@ -55,5 +55,6 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(steerCommands()...)
 	root.AddCommand(newPlanCommand())
 	root.AddCommand(newApproveCommand())
+	root.AddCommand(newImportCommand(), newBootstrapCommand())
 	return root
 }
