@@ -55,6 +55,6 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(steerCommands()...)
 	root.AddCommand(newPlanCommand())
 	root.AddCommand(newApproveCommand())
-	root.AddCommand(newImportCommand(), newBootstrapCommand())
+	root.AddCommand(newImportCommand(), newBootstrapCommand(), newHostCommand())
 	return root
 }
