@@ -54,7 +54,8 @@ func (n *normalizer) value(s *Shape, at []string, value any) any {
 	case map[string]any:
 		if s.kind == reflect.Struct {
 			return n.object(s, at, value)
-		} else if s.kind == reflect.Map {
+		}
+		if s.kind == reflect.Map {
 			return n.mapping(s.element, at, value)
 		}
 	case []any:
