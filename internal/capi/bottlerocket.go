@@ -1,12 +1,15 @@
 package capi
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
+	"github.com/metalsync/metalsync/internal/capi/provider"
 )
 
 // bottlerocketNode is what the fork adds to kubeadm's cluster and join configurations.
@@ -70,7 +73,47 @@ func (b *builder) bottlerocketSettings(m members) (settings bottlerocketSettings
 			settings.Kubernetes = b.fields(given.Kubernetes)
 		}
 	}
+	if given := b.kubeletConfiguration(m); given != nil && m.Role != provider.Etcd {
+		kubelet := b.bottlerocketKubelet(b.fields(given))
+		maps.Copy(kubelet, settings.Kubernetes)
+		settings.Kubernetes = kubelet
+	}
 	return settings
+}
+
+// kubeletSettings are the kubelet's fields that the fork has under the same name.
+var kubeletSettings = strings.Fields(`allowedUnsafeSysctls clusterDomain containerLogMaxFiles containerLogMaxSize
+	cpuCFSQuota cpuManagerPolicy cpuManagerPolicyOptions cpuManagerReconcilePeriod eventBurst eventRecordQPS
+	evictionHard evictionMaxPodGracePeriod evictionSoft evictionSoftGracePeriod imageGCHighThresholdPercent
+	imageGCLowThresholdPercent kubeAPIBurst kubeAPIQPS kubeReserved maxPods memoryManagerPolicy podPidsLimit
+	registryBurst registryPullQPS shutdownGracePeriod shutdownGracePeriodCriticalPods systemReserved
+	topologyManagerPolicy topologyManagerScope`)
+
+func (b *builder) bottlerocketKubelet(given map[string]any) map[string]any {
+	settings := map[string]any{}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		switch {
+		case slices.Contains(kubeletSettings, name):
+			settings[name] = given[name]
+		case name == "clusterDNS":
+			settings["clusterDNSIPs"] = given[name]
+		case name != "apiVersion" && name != "kind":
+			b.warn("Bottlerocket has no setting for kubeletConfiguration." + name + "; remove it")
+		}
+	}
+	return settings
+}
+
+func (b *builder) warnOfBottlerocket(m members) {
+	if m.Release.BottlerocketBootstrapImage == "" {
+		b.warn("Bottlerocket machines cannot join without their bootstrap container; set bottlerocketBootstrapImage in a VersionCatalog")
+	}
+	if m.Role == provider.Etcd && (m.Release.EtcdRepository == "" || m.Release.EtcdTag == "") {
+		b.warn("external etcd on Bottlerocket has no image; set etcdRepository and etcdTag in a VersionCatalog")
+	}
+	if mirror := b.spec.Cluster.Spec.RegistryMirrorConfiguration; mirror != nil && mirror.InsecureSkipVerify {
+		b.warn("Bottlerocket verifies the registry mirror in spite of insecureSkipVerify; give caCertContent")
+	}
 }
 
 // hostPath returns where a machine keeps a file of /etc/kubernetes, which Bottlerocket does not let kubeadm write.

@@ -62,6 +62,10 @@ func (b *builder) check(err error) {
 	}
 }
 
+func (b *builder) warn(warnings ...string) {
+	b.out.Warnings = appendNew(b.out.Warnings, warnings...)
+}
+
 func poolsOf(spec *clusterspec.Spec) (pools []provider.Pool) {
 	cluster := &spec.Cluster.Spec
 	release := spec.Release(spec.MinorOf(nil))

@@ -120,15 +120,13 @@ func (b *builder) hostsFile(mirror *anywhere.RegistryMirrorConfiguration, r rout
 		return b.file(path, "0644", public)
 	}
 	user, password := provider.SecretKey{Secret: mirrorCredential, Key: "username"}, provider.SecretKey{Secret: mirrorCredential, Key: "password"}
-	file := secretFile(path, "0600", b.secret("mirror", public, []provider.SecretKey{user, password}, func(values map[provider.SecretKey][]byte) (string, error) {
-		login := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%s:%s", values[user], values[password]))
-		content, err := hostsTOML(mirror, r, map[string]string{"authorization": "Basic " + login})
-		return content, err
-	}))
 	if unsafeInBlock.MatchString(public) {
 		b.check(fmt.Errorf("registryMirrorConfiguration gives %q, which is no address in a registry; correct the namespace", r.url))
 	}
-	return file
+	return secretFile(path, "0600", b.secret("mirror", public, []provider.SecretKey{user, password}, func(values map[provider.SecretKey][]byte) (string, error) {
+		login := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%s:%s", values[user], values[password]))
+		return hostsTOML(mirror, r, map[string]string{"authorization": "Basic " + login})
+	}))
 }
 
 type registryHosts struct {

@@ -65,7 +65,9 @@ func (b *builder) group(m members) Group {
 	}
 	if m.bottlerocket() {
 		b.needsFork(ForkBottlerocket)
+		b.warnOfBottlerocket(m)
 	}
+	b.warn(m.Warnings...)
 	return g
 }
 
@@ -77,7 +79,7 @@ func (b *builder) controlPlane(g *Group, m members) {
 		ObjectMeta: metav1.ObjectMeta{Name: b.name},
 		Spec: controlplanev1.KubeadmControlPlaneSpec{
 			Replicas: &g.Count, Version: g.Version, KubeadmConfigSpec: b.kubeadm(g, m),
-			Rollout: controlplanev1.KubeadmControlPlaneRolloutSpec{Strategy: controlPlaneStrategy(g, config.UpgradeRolloutStrategy)},
+			Rollout: controlplanev1.KubeadmControlPlaneRolloutSpec{Strategy: b.controlPlaneStrategy(g, config.UpgradeRolloutStrategy)},
 		},
 	}
 	machine := &kcp.Spec.MachineTemplate
@@ -94,14 +96,17 @@ func (b *builder) controlPlane(g *Group, m members) {
 }
 
 // controlPlaneStrategy also notes the strategy in the group.
-func controlPlaneStrategy(g *Group, given *anywhere.ControlPlaneUpgradeRolloutStrategy) controlplanev1.KubeadmControlPlaneRolloutStrategy {
+func (b *builder) controlPlaneStrategy(g *Group, given *anywhere.ControlPlaneUpgradeRolloutStrategy) controlplanev1.KubeadmControlPlaneRolloutStrategy {
 	const fewestToScaleIn = 3 // Cluster API refuses a surge of 0 with fewer.
 	switch {
 	case given == nil:
 	case given.Type == anywhere.InPlace:
 		g.InPlace, g.Surge = true, 0
 		return controlplanev1.KubeadmControlPlaneRolloutStrategy{Type: controlplanev1.KubeadmControlPlaneRolloutStrategyType(anywhere.InPlace)}
-	case given.RollingUpdate != nil && g.Count >= fewestToScaleIn:
+	case given.RollingUpdate == nil:
+	case given.RollingUpdate.MaxSurge == 0 && g.Count < fewestToScaleIn:
+		b.warn("the control plane rolls with a maxSurge of 1, since Cluster API refuses 0 below three machines; keep a spare machine")
+	default:
 		g.Surge = int32(given.RollingUpdate.MaxSurge)
 	}
 	return controlplanev1.KubeadmControlPlaneRolloutStrategy{
@@ -152,8 +157,7 @@ func (b *builder) deployment(name string, g *Group, m members) *unstructured.Uns
 		g.Autoscaled, g.Min = true, m.share(bounds.MinCount)
 		// The remainder of the minimum can be larger than that of the maximum.
 		g.Max = g.Min + m.share(bounds.MaxCount-bounds.MinCount)
-		g.Count = g.Min + m.share(ptr.Deref(m.Worker.Count, bounds.MinCount)-bounds.MinCount)
-		g.Count = min(g.Count, g.Max)
+		g.Count = min(max(g.Count, g.Min), g.Max)
 		md.Spec.Replicas = nil
 		md.Annotations = map[string]string{
 			clusterv1.AutoscalerMinSizeAnnotation: strconv.Itoa(int(g.Min)),

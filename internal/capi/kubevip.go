@@ -16,7 +16,6 @@ import (
 const (
 	kubeVIPManifest = "/etc/kubernetes/manifests/kube-vip.yaml"
 	adminConf       = "/etc/kubernetes/admin.conf"
-	superAdminConf  = "/etc/kubernetes/super-admin.conf"
 )
 
 func (b *builder) kubeVIP(config *bootstrapv1.KubeadmConfigSpec, m members) {
@@ -31,15 +30,15 @@ func (b *builder) kubeVIP(config *bootstrapv1.KubeadmConfigSpec, m members) {
 	// From 1.29 admin.conf has no rights until kubeadm init has reached the API server through
 	// kube-vip: https://github.com/kube-vip/kube-vip/issues/684
 	if b.minorAtLeast(29) && !m.bottlerocket() {
-		config.PreKubeadmCommands = append(config.PreKubeadmCommands, remountAtInit(adminConf, superAdminConf))
-		config.PostKubeadmCommands = append(config.PostKubeadmCommands, remountAtInit(superAdminConf, adminConf))
+		config.PreKubeadmCommands = append(config.PreKubeadmCommands, remountAtInit("super-admin.conf"))
+		config.PostKubeadmCommands = append(config.PostKubeadmCommands, remountAtInit("admin.conf"))
 	}
 }
 
 // remountAtInit acts on the first machine alone. One that joins has no super-admin.conf,
 // and Cluster API gives its kubeadm configuration another name.
-func remountAtInit(from, to string) string {
-	return fmt.Sprintf("if [ -f /run/kubeadm/kubeadm.yaml ]; then sed -i 's#path: %s#path: %s#' %s; fi", from, to, kubeVIPManifest)
+func remountAtInit(kubeconfig string) string {
+	return fmt.Sprintf(`test ! -e /run/kubeadm/kubeadm.yaml || sed -i '/^ *path:/s,[^/]*$,%s,' %s`, kubeconfig, kubeVIPManifest)
 }
 
 func (b *builder) minorAtLeast(minor uint) bool {

@@ -26,6 +26,8 @@ type Objects struct {
 	Groups []Group
 	// Fork names the features in use that only EKS Anywhere's fork of Cluster API has.
 	Fork []string
+	// Warnings name what the objects lack, or do otherwise than the spec asks. Each is "what; remedy".
+	Warnings []string
 }
 
 // Group is one set of like machines.

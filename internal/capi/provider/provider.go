@@ -100,6 +100,8 @@ type Machines struct {
 
 	// Hardware is nil where machines are virtual.
 	Hardware *Hardware
+	// Warnings name what the machines lack, or do otherwise than the spec asks. Each is "what; remedy".
+	Warnings []string
 }
 
 // Hardware says which physical machines a group can take.

@@ -37,6 +37,7 @@ const (
 
 	networkManager = firstInterface + `[connection]
 id=static-connection
+autoconnect-priority=10
 type={{ if $nic.VLANID }}vlan{{ else }}ethernet{{ end }}
 
 [ethernet]
@@ -61,7 +62,7 @@ func (i installation) files() ([]anywhere.TinkerbellAction, error) {
 		return i.bottlerocketFiles(), nil
 	case anywhere.RedHat:
 		const root partition = 1
-		return i.cloudInitFiles(root, root.write("write NetworkManager config", "/etc/NetworkManager/system-connections/static-connection.nmconnection",
+		return i.cloudInitFiles(root, root.write("write network manager config", "/etc/NetworkManager/system-connections/static-connection.nmconnection",
 			map[string]string{"CONTENTS": networkManager, "DIRMODE": "0755"}))
 	default:
 		const root partition = 2

@@ -4,6 +4,7 @@ package tinkerbell
 import (
 	"fmt"
 	"net"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
@@ -14,6 +15,9 @@ import (
 )
 
 const apiVersion = "infrastructure.cluster.x-k8s.io/v1beta1"
+
+// optionalLearnerMode has the versions in which kubeadm's EtcdLearnerMode is on, and can be turned off.
+var optionalLearnerMode = []string{"1.29", "1.30", "1.31", "1.32"}
 
 // Provider builds TinkerbellClusters and TinkerbellMachineTemplates.
 type Provider struct{}
@@ -72,7 +76,8 @@ func (p Provider) Machines(spec *clusterspec.Spec, pool provider.Pool) ([]provid
 		return nil, fmt.Errorf("%s names no TinkerbellMachineConfig", pool.Name)
 	}
 	datacenter := clusterspec.One[*anywhere.TinkerbellDatacenterConfig](spec)
-	workflow, err := installation{spec, cluster, datacenter.Spec, config, pool.Release}.text()
+	install := installation{spec, cluster, datacenter.Spec, config, pool.Release}
+	workflow, err := install.text()
 	if err != nil {
 		return nil, err
 	}
@@ -85,18 +90,16 @@ func (p Provider) Machines(spec *clusterspec.Spec, pool provider.Pool) ([]provid
 		Node:                       bootstrapv1.NodeRegistrationOptions{KubeletExtraArgs: []bootstrapv1.Arg{{Name: "provider-id", Value: new("PROVIDER_ID")}}},
 		NodeDeletionTimeoutSeconds: new(int32(30)),
 		Hardware:                   &provider.Hardware{Kind: "Hardware"},
+		Warnings:                   install.warnings(),
 	}
 	for _, term := range template.Template.Spec.HardwareAffinity.Required {
 		machines.Hardware.AnyOf = append(machines.Hardware.AnyOf, term.LabelSelector)
 	}
 	if pool.Role == provider.Worker {
 		machines.Labels = map[string]string{"pool": pool.Name}
-	} else {
+	} else if slices.Contains(optionalLearnerMode, spec.MinorOf(nil)) {
 		machines.Adjust = func(config *bootstrapv1.KubeadmConfigSpec) {
-			switch spec.MinorOf(nil) {
-			case "1.29", "1.30", "1.31", "1.32": // Those in which the gate is on and can be turned off.
-				config.ClusterConfiguration.FeatureGates = map[string]bool{"EtcdLearnerMode": false}
-			}
+			config.ClusterConfiguration.FeatureGates = map[string]bool{"EtcdLearnerMode": false}
 		}
 	}
 	return []provider.Machines{machines}, nil

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +45,7 @@ func (i installation) text() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := marshal(fields)
+	text, err := marshalTemplate(fields)
 	if mirror := i.spec.Cluster.Spec.RegistryMirrorConfiguration; mirror != nil {
 		address := net.JoinHostPort(mirror.Endpoint, mirror.Port)
 		if at := slices.IndexFunc(mirror.OCINamespaces, func(n anywhere.OCINamespace) bool { return n.Registry == provider.DefaultRegistry }); at >= 0 {
@@ -54,6 +55,32 @@ func (i installation) text() (string, error) {
 	}
 	return text, err
 }
+
+// marshalTemplate keeps each expression from the encoder, which would escape its quotes. What is
+// left in its place starts with a brace too, so the value is quoted as the expression would be.
+func marshalTemplate(fields map[string]any) (string, error) {
+	var root yaml.Node
+	if err := root.Encode(fields); err != nil {
+		return "", err
+	}
+	var restore []string
+	var hide func(*yaml.Node)
+	hide = func(node *yaml.Node) {
+		node.Value = expression.ReplaceAllStringFunc(node.Value, func(found string) string {
+			mark := fmt.Sprintf("{{%d}}", len(restore))
+			restore = append(restore, mark, found)
+			return mark
+		})
+		for _, child := range node.Content {
+			hide(child)
+		}
+	}
+	hide(&root)
+	text, err := marshal(&root)
+	return strings.NewReplacer(restore...).Replace(text), err
+}
+
+var expression = regexp.MustCompile(`\{\{.*?\}\}`)
 
 // marshal never folds a line, which could fall inside one of Tinkerbell's expressions.
 func marshal(value any) (string, error) {
@@ -84,9 +111,27 @@ func (i installation) workflow() (anywhere.TinkerbellWorkflow, error) {
 	}}}, err
 }
 
+func (i installation) imageURL() string {
+	return cmp.Or(i.machine.Spec.OSImageURL, i.datacenter.OSImageURL, i.release.BottlerocketImageURL)
+}
+
+// warnings are about the default workflow.
+func (i installation) warnings() (warnings []string) {
+	if i.machine.Spec.TemplateRef.Name != "" {
+		return nil
+	}
+	if i.imageURL() == "" {
+		warnings = append(warnings, "TinkerbellMachineConfig "+i.machine.Name+" has no image to install; set osImageURL, or bottlerocketImageURL in a VersionCatalog")
+	}
+	if proxy := i.spec.Cluster.Spec.ProxyConfiguration; proxy != nil && provider.HasCredentials(proxy) {
+		warnings = append(warnings, "the workflow cannot keep the proxy's password secret, so it does not use the proxy; serve osImageURL where machines reach it directly")
+	}
+	return warnings
+}
+
 func (i installation) stream() anywhere.TinkerbellAction {
 	environment := map[string]string{
-		"IMG_URL":   cmp.Or(i.machine.Spec.OSImageURL, i.datacenter.OSImageURL, i.release.BottlerocketImageURL),
+		"IMG_URL":   i.imageURL(),
 		"DEST_DISK": "{{ index .Hardware.Disks 0 }}", "COMPRESSED": "true",
 	}
 	// A workflow cannot read a Secret, so it goes round a proxy that has a password.
