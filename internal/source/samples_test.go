@@ -14,24 +14,12 @@ import (
 	"github.com/metalsync/metalsync/internal/testenv"
 )
 
-// oldImages stands beside each sample, since no cloud controller is built in for versions as old as theirs.
-const oldImages = `---
-apiVersion: metalsync.io/v1alpha1
-kind: VersionCatalog
-metadata: {name: default, namespace: NAMESPACE}
-spec: {releases: [{vsphereCloudControllerImage: example.com/a:v1, nutanixCloudControllerImage: example.com/b:v1}]}
-`
-
 // eachSample checks every file of a folder of EKS Anywhere's test data, and passes on its row of a table there.
 func eachSample(t *testing.T, folder, table string, expect func(g Gomega, row []string, findings []check.Finding)) {
 	dir := filepath.Join(testenv.Root(), "..", "shared", "data", "clusters", folder)
 	text, err := os.ReadFile(filepath.Join(dir, table))
 	if err != nil {
 		t.Skip("the public samples are not beside the repository:", err)
-	}
-	var catalogs strings.Builder
-	for _, namespace := range []string{"default", "test", "test-namespace"} {
-		catalogs.WriteString(strings.Replace(oldImages, "NAMESPACE", namespace, 1))
 	}
 	loader, rows := newLoader(t), strings.Split(strings.TrimSpace(string(text)), "\n")[1:]
 	NewWithT(t).Expect(filepath.Glob(filepath.Join(dir, "*.yaml"))).To(HaveLen(len(rows)))
@@ -41,9 +29,9 @@ func eachSample(t *testing.T, folder, table string, expect func(g Gomega, row []
 			g := NewWithT(t)
 			sample, err := os.ReadFile(filepath.Join(dir, row[0]))
 			g.Expect(err).NotTo(HaveOccurred())
-			report, err := loader.Check(t.Context(), files("sample.yaml", string(sample), "catalogs.yaml", catalogs.String()), ".")
+			report, err := loader.Check(t.Context(), files("sample.yaml", string(sample)), ".")
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(report.Findings).NotTo(ContainElement(Or(HaveField("Remedy", ""), HaveField("Line", 0), HaveField("File", "catalogs.yaml"))))
+			g.Expect(report.Findings).NotTo(ContainElement(Or(HaveField("Remedy", ""), HaveField("Line", 0))))
 			expect(g, row, report.Findings)
 		})
 	}
