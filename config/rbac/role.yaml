@@ -8,6 +8,7 @@ rules:
   - ""
   resources:
   - configmaps
+  - secrets
   verbs:
   - create
   - delete
@@ -20,7 +21,6 @@ rules:
   - ""
   resources:
   - namespaces
-  - secrets
   verbs:
   - create
   - delete
@@ -54,6 +54,68 @@ rules:
   verbs:
   - create
   - patch
+- apiGroups:
+  - addons.cluster.x-k8s.io
+  resources:
+  - clusterresourcesets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - anywhere.eks.amazonaws.com
+  resources:
+  - clusters
+  - fluxconfigs
+  - gitopsconfigs
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - anywhere.eks.amazonaws.com
+  resources:
+  - controlplaneupgrades
+  - machinedeploymentupgrades
+  - nodeupgrades
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - anywhere.eks.amazonaws.com
+  resources:
+  - controlplaneupgrades/status
+  - machinedeploymentupgrades/status
+  - nodeupgrades/status
+  verbs:
+  - update
+- apiGroups:
+  - anywhere.eks.amazonaws.com
+  resources:
+  - fluxconfigs/status
+  - gitopsconfigs/status
+  verbs:
+  - patch
+- apiGroups:
+  - anywhere.eks.amazonaws.com
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - '*'
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - apiextensions.k8s.io
   resources:
@@ -97,6 +159,68 @@ rules:
   verbs:
   - patch
 - apiGroups:
+  - bmc.tinkerbell.org
+  resources:
+  - machines
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - bootstrap.cluster.x-k8s.io
+  resources:
+  - kubeadmconfigs
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - bootstrap.cluster.x-k8s.io
+  resources:
+  - kubeadmconfigtemplates
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusters
+  - machinedeployments
+  - machinehealthchecks
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines
+  - machinesets
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
+  - kubeadmcontrolplanes
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases
@@ -111,6 +235,16 @@ rules:
   verbs:
   - get
   - update
+- apiGroups:
+  - etcdcluster.cluster.x-k8s.io
+  resources:
+  - etcdadmclusters
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - kustomize.toolkit.fluxcd.io
   resources:
@@ -146,6 +280,9 @@ rules:
   - metalsync.io
   resources:
   - gitsyncs
+  - metal3datacenterconfigs
+  - metal3machineconfigs
+  - versioncatalogs
   verbs:
   - create
   - delete
@@ -185,3 +322,14 @@ rules:
   - gitrepositories
   verbs:
   - get
+- apiGroups:
+  - tinkerbell.org
+  resources:
+  - hardware
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch

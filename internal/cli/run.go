@@ -57,7 +57,7 @@ func newRunCommand() *cobra.Command {
 	flags.DurationVar(&f.interval, "interval", time.Minute, "time between polls")
 	flags.StringVar(&f.secret, "secret", "", "Secret in metalsync-system with the Git credentials")
 	flags.StringSliceVar(&f.opts.Controllers, "controllers", nil,
-		"controllers to run, of gitsync, baremetalset and provisionserver (default: those whose CRDs metalsync installed)")
+		"controllers to run, of gitsync, baremetalset, provisionserver, cluster and gitops (default: those whose CRDs metalsync installed)")
 	flags.StringVar(&f.opts.CacheDir, "cache-dir", "", "`folder` for Git clones (default: in the standalone folder, else a temporary one)")
 	flags.BoolVar(&f.opts.LeaderElect, "leader-elect", true, "in a cluster, work only while holding the lease")
 	flags.StringVar(&f.opts.Servers.Image, "image", os.Getenv("METALSYNC_IMAGE"),

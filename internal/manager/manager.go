@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -16,16 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
-	"github.com/metalsync/metalsync/controllers/baremetalset"
-	"github.com/metalsync/metalsync/controllers/forge"
-	gitsynccontroller "github.com/metalsync/metalsync/controllers/gitsync"
-	"github.com/metalsync/metalsync/controllers/host"
 	"github.com/metalsync/metalsync/controllers/provisionserver"
-	"github.com/metalsync/metalsync/controllers/writeback"
 	"github.com/metalsync/metalsync/gitsync"
 	"github.com/metalsync/metalsync/internal/kube"
 	"github.com/metalsync/metalsync/internal/syncs"
@@ -82,7 +75,11 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 	if env.Git, err = gitsync.NewCache(opts.CacheDir, gitsync.CacheOptions{}); err != nil {
 		return err
 	}
-	if err := setUp(mgr, env, enabled, opts); err != nil {
+	recording, err := recordsOnly(ctx, direct, enabled)
+	if err != nil {
+		return err
+	}
+	if err := choose(env, enabled, recording, opts).addTo(mgr); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
@@ -102,46 +99,6 @@ func managerOptions(ctx context.Context, opts Options) ctrl.Options {
 		LeaderElectionNamespace:       syncs.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 	}
-}
-
-func setUp(mgr ctrl.Manager, env *syncs.Env, enabled []string, opts Options) error {
-	var now, withMetal3 []func(ctrl.Manager) error
-	if slices.Contains(enabled, Syncs) {
-		for _, setup := range []func(ctrl.Manager, *syncs.Env) error{gitsynccontroller.Setup, writeback.Setup, forge.Setup} {
-			now = append(now, func(mgr ctrl.Manager) error { return setup(mgr, env) })
-		}
-		withMetal3 = append(withMetal3, host.Setup)
-	}
-	if slices.Contains(enabled, Servers) {
-		now = append(now, func(mgr ctrl.Manager) error { return provisionserver.Setup(mgr, opts.Servers) })
-	}
-	if slices.Contains(enabled, Sets) {
-		withMetal3 = append(withMetal3, baremetalset.Setup)
-	}
-	if err := setUpAll(mgr, now); err != nil {
-		return err
-	}
-	// Metal3 may be installed later, even by a sync.
-	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		if _, err := mgr.GetRESTMapper().RESTMapping(metal3.GroupVersion.WithKind("BareMetalHost").GroupKind()); err != nil {
-			mgr.GetLogger().Info("Waiting for Metal3's CRDs; install Metal3, or run `metalsync sim`")
-		}
-		for _, kind := range []client.Object{&metal3.BareMetalHost{}, &metal3.HardwareData{}} {
-			if kube.WaitUntilServed(ctx, mgr, kind) != nil {
-				return ctx.Err()
-			}
-		}
-		return setUpAll(mgr, withMetal3)
-	}))
-}
-
-func setUpAll(mgr ctrl.Manager, setups []func(ctrl.Manager) error) error {
-	for _, setup := range setups {
-		if err := setup(mgr); err != nil {
-			return fmt.Errorf("setting up a controller: %w", err)
-		}
-	}
-	return nil
 }
 
 // clusterID is the UID of kube-system, which lives exactly as long as the cluster's data.

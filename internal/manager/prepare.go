@@ -25,15 +25,20 @@ const (
 	Syncs   = "gitsync"
 	Sets    = "baremetalset"
 	Servers = "provisionserver"
+	// Clusters also runs the in-place upgrades.
+	Clusters = "cluster"
+	GitOps   = "gitops"
 )
 
 // SyncName is the name of the GitSync that Options.Sync makes.
 const SyncName = "fleet"
 
 var crdOf = map[string]string{
-	Syncs:   "gitsyncs.metalsync.io",
-	Sets:    "openstackbaremetalsets.baremetal.openstack.org",
-	Servers: "openstackprovisionservers.baremetal.openstack.org",
+	Syncs:    "gitsyncs.metalsync.io",
+	Sets:     "openstackbaremetalsets.baremetal.openstack.org",
+	Servers:  "openstackprovisionservers.baremetal.openstack.org",
+	Clusters: "clusters.anywhere.eks.amazonaws.com",
+	GitOps:   "fluxconfigs.anywhere.eks.amazonaws.com",
 }
 
 // CheckNames refuses a name that is no controller's.
@@ -69,6 +74,9 @@ func prepare(ctx context.Context, c client.Client, opts Options) ([]string, erro
 	var enabled []string
 	for _, name := range slices.Sorted(maps.Keys(crdOf)) {
 		switch foreign, err := install.Foreign(ctx, c, crdOf[name]); {
+		case apierrors.IsNotFound(err) && (name == Clusters || name == GitOps):
+			// An account that may not write CRDs keeps its hosts running through an upgrade of the image alone.
+			ctrl.LoggerFrom(ctx).Info("This CRD is not installed, so its controller is off; run `metalsync install`", "crd", crdOf[name], "controller", name)
 		case err != nil:
 			return nil, fmt.Errorf("%w; run `metalsync install --crds-only` as an administrator", err)
 		case foreign:
@@ -91,4 +99,13 @@ func applySync(ctx context.Context, c client.Client, spec *v1alpha1.GitSyncSpec)
 	sync.SetNamespace(syncs.Namespace)
 	sync.SetName(SyncName)
 	return c.Apply(ctx, client.ApplyConfigurationFromUnstructured(sync), client.FieldOwner("metalsync-run"), client.ForceOwnership)
+}
+
+// recordsOnly reports whether another operator builds the clusters. Syncs still need their records, to hold commits.
+func recordsOnly(ctx context.Context, c client.Reader, enabled []string) (bool, error) {
+	if !slices.Contains(enabled, Syncs) || slices.Contains(enabled, Clusters) {
+		return false, nil
+	}
+	foreign, err := install.Foreign(ctx, c, crdOf[Clusters])
+	return foreign, client.IgnoreNotFound(err)
 }
