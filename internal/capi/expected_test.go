@@ -22,16 +22,16 @@ var differences = map[string]string{
 	`spec\.version$|\.(imageRepository|imageTag|customImage)$|kube-vip\.image$`: "comes from the catalogue",
 	`(infrastructureRef|configRef)\.name$`:                                      "their tests give no template names, or timestamps",
 	`audit-policy.yaml\.content`:                                                "the built-in audit policy is our own",
-	`imageLookupFormat$`:                                                        "filler that is never read",
+	`imageLookup(Format|OSDistro)$`:                                             "filler that is never read",
 	`actions\.1\.environment\.(CONTENTS|STATIC_NETPLAN)$`:                       "our own text for the same netplan",
 	`dsid_missing_source$`:                                                      "cloud-init takes off as a word or as false",
 	`^tinkerbell-hook.*metadata_urls\.0$`:                                       "their test has a bootstrap IP that the input lacks",
-	`^(vsphere|cloudstack)-api.*\.taints`:                                       "the input has no workers, so we leave the control plane untainted",
+	`^(vsphere|cloudstack|nutanix)-api.*\.taints`:                               "the input has no workers, so we leave the control plane untainted",
 	`^vsphere-with.*\.taints$`:                                                  "an empty list is a worker's default",
 	`^(vsphere|cloudstack|nutanix).*\.preKubeadmCommands`:                       "our own commands to the same end",
 	`serviceDomain$`:                                                            "they spell kubeadm's default out",
 	`^docker.*criSocket$`:                                                       "kubeadm has deprecated a socket with no scheme",
-	`^docker.*cgroup-driver$`:                                                   "the provider sets what its node image needs",
+	`^docker.*cgroup-driver$`:                                                   "we keep kubeadm's default, for stock node images",
 	`^nutanix.*(hostpath-provisioner|eviction-hard|postKubeadmCommands.0|lockPassword)$`: "settings for development, not from the input",
 	`^nutanix.*kube-vip.*(lb_enable|svc_enable|capabilities.*|hostPath.type)$`:           "one kube-vip pod serves every provider",
 }
@@ -42,7 +42,8 @@ var additions = regexp.MustCompile(strings.Join([]string{
 	`rollout\.strategy\.|\.format$|\.permissions$|\.owner$|\.readOnly$|bootMode$|Cluster\.spec\.controlPlaneEndpoint`, // Defaults, written out.
 	`(profiling|cipher-suites|read-only-port|anonymous-auth)$`,                                                        // Each provider is hardened alike.
 	`kube-vip.*(hostAliases|hostPath.type|vip_ddns)|ignorePreflightErrors`,                                            // Each has the same kube-vip.
-	`nodeDeletionTimeoutSeconds$`, // Their older files predate it.
+	`initConfiguration.nodeRegistration.(name|criSocket)$`,                                                            // The first node registers as the others do.
+	`nodeDeletionTimeoutSeconds$`,                                                                                     // Their older files predate it.
 }, "|"))
 
 // leaves maps the path of each value in an object to the value. A list's items go by their names where they

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
@@ -16,12 +17,17 @@ import (
 
 func newRenderCommand() *cobra.Command {
 	var output string
+	var expand bool
 	cmd := &cobra.Command{
 		Use:   "render PATH",
 		Short: "Print the objects that a folder or file gives",
 		Long: `Print the objects that a sync of PATH would apply, as kustomize build prints them.
-A folder with no kustomization is searched for YAML files. No cluster is needed.`,
+A folder with no kustomization is searched for YAML files. No cluster is needed.
+
+With --expand, the Cluster API objects of each Cluster follow, as a new cluster
+would get them. They are for reading: Secrets have no data, and passwords are masked.`,
 		Example: `  metalsync render clusters/lab
+  metalsync render clusters/lab --expand
   metalsync render clusters/lab -o json | jq -r '.items[].metadata.name'`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -38,10 +44,17 @@ A folder with no kustomization is searched for YAML files. No cluster is needed.
 			if err != nil {
 				return err
 			}
-			return write(cmd.OutOrStdout(), result.Objects)
+			var expanded []*render.Object
+			if expand {
+				if expanded, err = expandClusters(cmd.ErrOrStderr(), tree, result.Objects); err != nil {
+					return err
+				}
+			}
+			return write(cmd.OutOrStdout(), slices.Concat(result.Objects, expanded))
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "yaml", "output format: yaml or json")
+	cmd.Flags().BoolVar(&expand, "expand", false, "also print the Cluster API objects of each Cluster")
 	return cmd
 }
 

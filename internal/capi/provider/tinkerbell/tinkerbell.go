@@ -26,6 +26,7 @@ type Provider struct{}
 type clusterSpec struct {
 	ImageLookupFormat       string `json:"imageLookupFormat"`
 	ImageLookupBaseRegistry string `json:"imageLookupBaseRegistry"`
+	ImageLookupOSDistro     string `json:"imageLookupOSDistro"`
 }
 
 type templateSpec struct {
@@ -55,7 +56,7 @@ func (Provider) Cluster(spec *clusterspec.Spec) (provider.Cluster, error) {
 	return provider.Cluster{
 		Infrastructure: provider.Resource{
 			TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: "TinkerbellCluster"},
-			Spec:     clusterSpec{ImageLookupFormat: "unused", ImageLookupBaseRegistry: "/"},
+			Spec:     clusterSpec{ImageLookupFormat: "unused", ImageLookupBaseRegistry: "/", ImageLookupOSDistro: "ubuntu"},
 		},
 		NoProxy: []string{datacenter.Spec.TinkerbellIP},
 		Endpoint: &provider.Endpoint{
