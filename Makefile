@@ -40,7 +40,7 @@ generate: bin/controller-gen ## Regenerate deep copies, CRDs and RBAC
 	bin/controller-gen object crd paths=./api/... output:crd:dir=config/crd/bases
 	bin/controller-gen crd:allowDangerousTypes=true output:crd:dir=config/crd/metal3 \
 		paths=github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1
-	bin/controller-gen rbac:roleName=metalsync paths=./controllers/... paths=./internal/manager output:rbac:dir=config/rbac
+	bin/controller-gen rbac:roleName=metalsync paths=./controllers/... paths=./internal/... output:rbac:dir=config/rbac
 
 check-generated: generate ## Fail if generated files or go.mod are out of date
 	@changed="$$(git status --porcelain -- config '*zz_generated*')"; \
