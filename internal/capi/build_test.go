@@ -142,6 +142,7 @@ func TestFork(t *testing.T) {
 	g.Expect(at(objects.Cluster, "spec.managedExternalEtcdRef.name")).To(Equal(etcd.Owner.GetName()))
 	g.Expect(at(etcd.Owner, "spec.infrastructureTemplate.name")).To(Equal("shop-etcd-1"))
 	g.Expect(kubeadmOf(t, controlPlane).ClusterConfiguration.Etcd.External.CAFile).To(Equal("/var/lib/kubeadm/pki/etcd/ca.crt"))
+	g.Expect(controlPlane.Owner.GetAnnotations()).To(HaveKey("cluster.x-k8s.io/skip-pause-cp-managed-etcd"))
 	g.Expect(at(workers.Owner, "spec.rollout.strategy")).To(Equal(map[string]any{"type": "InPlace"}))
 	const join = "spec.template.spec.joinConfiguration."
 	g.Expect(asYAML(at(workers.BootstrapTemplate, join+"bottlerocket.kubernetes"))).To(MatchYAML(`{maxPods: 60, clusterDNSIPs: [10.96.0.10]}`))

@@ -75,11 +75,12 @@ func (l leaves) add(path string, value any) {
 	default:
 		var embedded map[string]any
 		text := fmt.Sprint(value)
-		if regexp.MustCompile(`(content|templateOverride|CONTENTS)$`).MatchString(path) && yaml.Unmarshal([]byte(text), &embedded) == nil {
+		switch {
+		case regexp.MustCompile(`(content|templateOverride|CONTENTS)$`).MatchString(path) && yaml.Unmarshal([]byte(text), &embedded) == nil:
 			l.add(path, embedded)
-		} else if strings.Contains(path, "sshAuthorizedKeys") {
+		case strings.Contains(path, "sshAuthorizedKeys"):
 			l[path] = strings.TrimSuffix(text, " testemail@test.com") // They drop a key's comment only at times.
-		} else {
+		default:
 			l[respelled.Replace(path)] = text
 		}
 	}

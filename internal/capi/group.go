@@ -82,6 +82,10 @@ func (b *builder) controlPlane(g *Group, m members) {
 			Rollout: controlplanev1.KubeadmControlPlaneRolloutSpec{Strategy: b.controlPlaneStrategy(g, config.UpgradeRolloutStrategy)},
 		},
 	}
+	if b.spec.Cluster.Spec.ExternalEtcdConfiguration != nil {
+		// Otherwise the fork would end the pause in which the controller changes etcd.
+		kcp.Annotations = map[string]string{"cluster.x-k8s.io/skip-pause-cp-managed-etcd": "true"}
+	}
 	machine := &kcp.Spec.MachineTemplate
 	machine.ObjectMeta.Labels = merged(m.Labels, map[string]string{"node-role.kubernetes.io/control-plane": ""})
 	machine.Spec.InfrastructureRef = referenceTo(g.MachineTemplate)
