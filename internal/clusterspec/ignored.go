@@ -9,7 +9,7 @@ import (
 // Ignored returns the fields that are set and that metalsync does not act on, as warnings.
 func (s *Spec) Ignored() []Fault {
 	var f findings
-	for _, rule := range []func(*Spec, *findings){ignoredDistribution, ignoredByProvider, ignoredTinkerbellStack} {
+	for _, rule := range []func(*Spec, *findings){ignoredDistribution, ignoredByProvider, ignoredTinkerbellStack, ignoredRepositorySetup} {
 		rule(s, &f)
 	}
 	return f
@@ -35,6 +35,11 @@ func ignoredByProvider(s *Spec, f *findings) {
 	c, docker := s.Cluster, s.on("Docker")
 	hasName := func(ref *anywhere.Ref) bool { return ptr.Deref(ref, anywhere.Ref{}).Name != "" }
 	f.ignore(docker && hasName(c.Spec.ControlPlaneConfiguration.MachineGroupRef), c, controlPlanePath+".machineGroupRef", noMachineConfigs)
+	if etcd := c.Spec.ExternalEtcdConfiguration; etcd != nil {
+		f.ignore(docker && hasName(etcd.MachineGroupRef), c, "spec.externalEtcdConfiguration.machineGroupRef", noMachineConfigs)
+	}
+	f.ignore(c.Spec.ControlPlaneConfiguration.SkipLoadBalancerDeployment && !s.on("Tinkerbell") && !s.on("Metal3"), c,
+		controlPlanePath+".skipLoadBalancerDeployment", "it is only for Tinkerbell and Metal3, so remove it")
 	for i, group := range c.Spec.WorkerNodeGroupConfigurations {
 		f.ignore(docker && hasName(group.MachineGroupRef), c, workerPath(i)+".machineGroupRef", noMachineConfigs)
 		f.ignore(!s.on("VSphere") && len(group.FailureDomains) > 0, c, workerPath(i)+".failureDomains", "it is only for vSphere, so remove it")
@@ -46,5 +51,20 @@ func ignoredTinkerbellStack(s *Spec, f *findings) {
 	if d := One[*anywhere.TinkerbellDatacenterConfig](s); d != nil {
 		f.ignore(d.Spec.HookImagesURLPath != "", d, "spec.hookImagesURLPath", remedy)
 		f.ignore(d.Spec.HookISOURL != "", d, "spec.hookIsoURL", remedy)
+		f.ignore(d.Spec.LoadBalancerInterface != "", d, "spec.loadBalancerInterface", remedy)
+		// With no workers it decides whether the control plane's kube-vip serves Services.
+		f.ignore(d.Spec.SkipLoadBalancerDeployment && len(s.Cluster.Spec.WorkerNodeGroupConfigurations) > 0, d, "spec.skipLoadBalancerDeployment", remedy)
+	}
+}
+
+func ignoredRepositorySetup(s *Spec, f *findings) {
+	const notCreated = "metalsync creates no repository, so create it yourself"
+	if flux := One[*anywhere.FluxConfig](s); flux != nil {
+		f.ignore(flux.Spec.Github != nil && flux.Spec.Github.Personal, flux, "spec.github.personal", notCreated)
+		f.ignore(flux.Spec.Git != nil && flux.Spec.Git.SSHKeyAlgorithm != "ecdsa", flux, "spec.git.sshKeyAlgorithm",
+			"the key in the Secret flux-system decides, so remove it")
+	}
+	if legacy := One[*anywhere.GitOpsConfig](s); legacy != nil {
+		f.ignore(legacy.Spec.Flux.Github.Personal, legacy, "spec.flux.github.personal", notCreated)
 	}
 }

@@ -77,7 +77,7 @@ type CloudStackResourceIdentifier struct {
 	Name string `json:"name,omitempty"`
 }
 
-// CloudStackDatacenterConfigStatus is written only by EKS Anywhere's controller.
+// CloudStackDatacenterConfigStatus says whether the spec is valid.
 type CloudStackDatacenterConfigStatus struct {
 	// SpecValid says that the spec passed its checks.
 	SpecValid bool `json:"specValid,omitempty"`
@@ -152,7 +152,7 @@ type CloudStackResourceDiskOffering struct {
 // SymlinkMaps has the target of each link. Both are absolute paths with no slash at the end.
 type SymlinkMaps map[string]string
 
-// CloudStackMachineConfigStatus is written only by EKS Anywhere's controller.
+// CloudStackMachineConfigStatus says whether the spec is valid.
 type CloudStackMachineConfigStatus struct {
 	// SpecValid says that the spec passed its checks.
 	SpecValid bool `json:"specValid,omitempty"`

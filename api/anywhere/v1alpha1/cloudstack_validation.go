@@ -55,14 +55,15 @@ func (d *CloudStackDatacenterConfig) ValidateUpdate(old *CloudStackDatacenterCon
 		return nil
 	}
 	var f faults.List
-	earlier, kept := map[string]CloudStackAvailabilityZone{}, false
+	earlier, kept := map[string]bool{}, false
 	for _, zone := range old.Spec.AvailabilityZones {
-		earlier[zone.Name] = zone
+		earlier[zone.Name] = true
 	}
 	for i, zone := range d.Spec.AvailabilityZones {
-		if was, ok := earlier[zone.Name]; ok {
+		if earlier[zone.Name] {
 			kept = true
-			f.Frozen(faults.Item("spec.availabilityZones", i), was, zone)
+			f.If(!slices.Contains(old.Spec.AvailabilityZones, zone), faults.Item("spec.availabilityZones", i),
+				"cannot be changed; add a zone of another name, and remove this one later")
 		}
 	}
 	f.If(len(earlier) > 0 && !kept, "spec.availabilityZones", "keeps none of the earlier zones; add the new ones first, and remove the old ones later")

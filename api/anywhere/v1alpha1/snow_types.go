@@ -115,7 +115,7 @@ type SnowDirectNetworkInterface struct {
 	Primary bool `json:"primary,omitempty"`
 }
 
-// SnowMachineConfigStatus is written only by EKS Anywhere's controller.
+// SnowMachineConfigStatus says whether the spec is valid.
 type SnowMachineConfigStatus struct {
 	// SpecValid says that the spec passed its checks.
 	SpecValid bool `json:"specValid,omitempty"`

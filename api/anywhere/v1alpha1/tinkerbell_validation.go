@@ -13,20 +13,14 @@ func (d *TinkerbellDatacenterConfig) Validate() field.ErrorList {
 	var f faults.List
 	f.IP("spec.tinkerbellIP", d.Spec.TinkerbellIP)
 	f.Interface("spec.loadBalancerInterface", d.Spec.LoadBalancerInterface)
-	badOptionalURL(&f, "spec.osImageURL", d.Spec.OSImageURL)
-	badOptionalURL(&f, "spec.hookImagesURLPath", d.Spec.HookImagesURLPath)
+	f.OptionalURL("spec.osImageURL", d.Spec.OSImageURL)
+	f.OptionalURL("spec.hookImagesURLPath", d.Spec.HookImagesURLPath)
 	if iso := d.Spec.HookISOURL; iso != "" {
 		f.If(!d.Spec.ISOBoot, "spec.hookIsoURL", "is only used with isoBoot; set that to true, or remove this")
 		u := f.URL("spec.hookIsoURL", iso, "https", "http")
 		f.If(u != nil && !strings.HasSuffix(u.Path, ".iso"), "spec.hookIsoURL", "does not end in .iso; give the URL of an ISO image")
 	}
 	return f.Errors()
-}
-
-func badOptionalURL(f *faults.List, path, address string) {
-	if address != "" {
-		f.URL(path, address, "https", "http")
-	}
 }
 
 // ValidateUpdate returns what may not change from old.
@@ -44,7 +38,7 @@ func (d *TinkerbellDatacenterConfig) ValidateUpdate(old *TinkerbellDatacenterCon
 func (m *TinkerbellMachineConfig) Validate() field.ErrorList {
 	var f faults.List
 	badOSFamily(&f, m.Spec.OSFamily, Ubuntu, RedHat, Bottlerocket)
-	badOptionalURL(&f, "spec.osImageURL", m.Spec.OSImageURL)
+	f.OptionalURL("spec.osImageURL", m.Spec.OSImageURL)
 	badUsers(&f, m.Spec.Users, true)
 	badHostOS(&f, m.Spec.HostOSConfiguration, m.Spec.OSFamily)
 	badHardwareChoice(&f, m.Spec.HardwareSelector, m.Spec.HardwareAffinity)

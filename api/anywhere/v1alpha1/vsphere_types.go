@@ -60,7 +60,7 @@ type VSphereFailureDomain struct {
 	Network string `json:"network,omitempty"`
 }
 
-// VSphereDatacenterConfigStatus is written only by EKS Anywhere's controller.
+// VSphereDatacenterConfigStatus says whether the spec is valid.
 type VSphereDatacenterConfigStatus struct {
 	// SpecValid says that the spec passed its checks.
 	SpecValid bool `json:"specValid,omitempty"`

@@ -78,6 +78,13 @@ func (l *List) URL(path, text string, schemes ...string) *url.URL {
 	return u
 }
 
+// OptionalURL wants an https or http URL, or nothing.
+func (l *List) OptionalURL(path, text string) {
+	if text != "" {
+		l.URL(path, text, "https", "http")
+	}
+}
+
 // DNSLabel wants a name that would suit a namespace.
 func (l *List) DNSLabel(path, name string) bool {
 	return l.Want(len(validation.IsDNS1123Label(name)) == 0, path, name, "give at most 63 lower-case letters, digits and inner hyphens")

@@ -63,10 +63,14 @@ func badImages(f *faults.List, at string, release *Release) {
 	check("kubeVIPImage", release.KubeVIPImage, isImage, image)
 	check("kindnetImage", release.KindnetImage, isImage, image)
 	check("iamAuthenticatorImage", release.IAMAuthenticatorImage, isImage, image)
+	check("pauseImage", release.PauseImage, isImage, image)
+	check("bottlerocketBootstrapImage", release.BottlerocketBootstrapImage, isImage, image)
 	check("kindNodeImage", release.KindNodeImage, isImage, image)
 	check("vsphereCloudControllerImage", release.VSphereCloudControllerImage, isImage, image)
 	check("nutanixCloudControllerImage", release.NutanixCloudControllerImage, isImage, image)
 	check("ciliumChart", release.CiliumChart, isChart, "give oci://REGISTRY/REPOSITORY:VERSION")
+	f.OptionalURL(at+".etcdURL", release.EtcdURL)
+	f.OptionalURL(at+".bottlerocketImageURL", release.BottlerocketImageURL)
 }
 
 func isImage(text string) bool {
