@@ -5,6 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // CloudStackDatacenterConfig builds a Cluster on Apache CloudStack.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 // +kubebuilder:subresource:status
 type CloudStackDatacenterConfig struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -90,6 +91,7 @@ type CloudStackDatacenterConfigStatus struct {
 // CloudStackMachineConfig describes virtual machines on CloudStack.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 // +kubebuilder:subresource:status
 type CloudStackMachineConfig struct {
 	metav1.TypeMeta   `json:",inline"`

@@ -5,6 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // SnowDatacenterConfig builds a Cluster on AWS Snowball Edge devices.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 type SnowDatacenterConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -35,6 +36,7 @@ type SnowDatacenterConfigSpec struct {
 // SnowMachineConfig describes instances on Snowball Edge devices.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 // +kubebuilder:subresource:status
 type SnowMachineConfig struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -126,6 +128,7 @@ type SnowMachineConfigStatus struct {
 // SnowIPPool is a supply of static addresses for Snow machines.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 type SnowIPPool struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

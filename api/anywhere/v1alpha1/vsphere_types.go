@@ -5,6 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // VSphereDatacenterConfig builds a Cluster on vSphere.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 // +kubebuilder:subresource:status
 type VSphereDatacenterConfig struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -73,6 +74,7 @@ type VSphereDatacenterConfigStatus struct {
 // VSphereMachineConfig describes virtual machines on vSphere.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 type VSphereMachineConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

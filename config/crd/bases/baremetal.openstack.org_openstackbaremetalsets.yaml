@@ -85,6 +85,12 @@ spec:
                       description: BmhLabelSelector lists labels that the host must
                         have besides the set's.
                       type: object
+                    bmhRef:
+                      description: |-
+                        BmhRef pins the entry to the BareMetalHost of this name in bmhNamespace, which must
+                        still pass the selectors and hardwareReqs. No other entry gets that host. An edit
+                        never moves an entry that has a host.
+                      type: string
                     ctlPlaneIP:
                       description: |-
                         CtlPlaneIP is the machine's IPv4 or IPv6 address, with or without a prefix
