@@ -36,8 +36,8 @@ type ClusterList struct {
 	Items []Cluster `json:"items"`
 }
 
-// ClusterSpec describes a cluster. A field called frozen here can be changed only while the cluster is
-// paused.
+// ClusterSpec describes a cluster. A field called frozen cannot be changed once the cluster is
+// accepted.
 type ClusterSpec struct {
 	// KubernetesVersion is the control plane's minor version, in quotes, such as "1.34". It rises one step at
 	// a time, and a change replaces or upgrades the machines.
