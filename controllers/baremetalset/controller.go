@@ -117,6 +117,7 @@ func Setup(mgr ctrl.Manager) error {
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&baremetal.OpenStackBaremetalSet{}).
+		Watches(&baremetal.OpenStackBaremetalSet{}, onChange(r.pinsChanged)).
 		Watches(&metal3.BareMetalHost{}, onChange(r.hostChanged)).
 		Watches(&metal3.HardwareData{}, onChange(r.hardwareChanged)).
 		Watches(&baremetal.OpenStackProvisionServer{}, onChange(r.serverChanged)).

@@ -30,6 +30,7 @@ func inSecret(namespace, name string) interest { return interest("secret/" + nam
 func inServer(namespace, name string) interest { return interest("server/" + namespace + "/" + name) }
 func inHost(namespace, name string) interest   { return interest("host/" + namespace + "/" + name) }
 func inFreeHosts(namespace string) interest    { return interest("free/" + namespace) }
+func inPins(namespace string) interest         { return interest("pins/" + namespace) }
 func inAddresses(namespace string) interest    { return interest("addresses/" + namespace) }
 
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
@@ -70,7 +71,10 @@ func interestsOf(set *baremetal.OpenStackBaremetalSet) []string {
 	if !set.Status.Conditions.IsTrue(condition.Ready) || set.Status.ObservedGeneration != set.Generation {
 		interests[inAddresses(spec.BmhNamespace)] = true
 	}
-	for hostname := range spec.BaremetalHosts {
+	for hostname, entry := range spec.BaremetalHosts {
+		if entry.BmhRef != "" {
+			interests[inPins(spec.BmhNamespace)] = true
+		}
 		if record, ok := set.Status.BaremetalHosts[hostname]; ok {
 			interests[inHost(spec.BmhNamespace, record.BmhRef)] = true
 		} else {

@@ -25,6 +25,7 @@ const (
 	hostVanished
 	hostUnlinked
 	hostDuplicate
+	pinnedElsewhere
 	hostInError
 	installLoops
 	imageCleared
@@ -38,18 +39,19 @@ const (
 )
 
 var topicText = [topics]string{
-	needsApproval:  "approval is required to wipe %s: commit the consent that `metalsync approve` writes, or put the entries back",
-	hostVanished:   "the set has lost %s: bring the BareMetalHost back, or remove the entry and add it again to get another host",
-	hostUnlinked:   "nothing links %s to an entry, so no host is claimed: restore the label <set>-osbms-hostname",
-	hostDuplicate:  "another host serves the entry of %s: correct the label <set>-osbms-hostname",
-	hostInError:    "Metal3 reports an error on %s: see the BareMetalHost's status.errorMessage",
-	installLoops:   "the install failed and is being retried on %s: see the BareMetalHost's events, and correct the set or the host",
-	imageCleared:   "the image was taken off %s: remove the entry and add it again to install a host",
-	hostDeleted:    "the BareMetalHost of a wanted entry is being deleted: %s",
-	addressHeld:    "waiting for the address of %s",
-	hostFrozen:     "Metal3 does not act on a paused or detached host: %s",
-	beingForgotten: "waiting for the sync to forget %s",
-	beingReleased:  "releasing %s",
+	needsApproval:   "approval is required to wipe %s: commit the consent that `metalsync approve` writes, or put the entries back",
+	hostVanished:    "the set has lost %s: bring the BareMetalHost back, or remove the entry and add it again to get another host",
+	hostUnlinked:    "nothing links %s to an entry, so no host is claimed: restore the label <set>-osbms-hostname",
+	hostDuplicate:   "another host serves the entry of %s: correct the label <set>-osbms-hostname",
+	pinnedElsewhere: "the bmhRef of an entry names another host than %s, and nothing is moved: correct it, or remove the entry and add it again",
+	hostInError:     "Metal3 reports an error on %s: see the BareMetalHost's status.errorMessage",
+	installLoops:    "the install failed and is being retried on %s: see the BareMetalHost's events, and correct the set or the host",
+	imageCleared:    "the image was taken off %s: remove the entry and add it again to install a host",
+	hostDeleted:     "the BareMetalHost of a wanted entry is being deleted: %s",
+	addressHeld:     "waiting for the address of %s",
+	hostFrozen:      "Metal3 does not act on a paused or detached host: %s",
+	beingForgotten:  "waiting for the sync to forget %s",
+	beingReleased:   "releasing %s",
 }
 
 // notes gathers, from concurrent writers, which hosts each topic applies to.

@@ -57,7 +57,15 @@ func (r *reconciler) place(ctx context.Context, s *scope, fresh []string) ([]*cl
 	if err != nil {
 		return nil, err
 	}
-	result := placement.Place(s.set, fresh, hosts)
+	pinning, err := r.setsWith(ctx, inPins(s.spec.BmhNamespace))
+	if err != nil {
+		return nil, err
+	}
+	var others []*baremetal.OpenStackBaremetalSet
+	for i := range pinning {
+		others = append(others, &pinning[i])
+	}
+	result := placement.Place(s.set, fresh, hosts, others...)
 	for _, u := range result.Unplaced {
 		s.unplaced = append(s.unplaced, u.String())
 	}

@@ -87,6 +87,9 @@ func (r *reconciler) noteHosts(s *scope) {
 	}
 	for _, c := range s.claims {
 		host := c.host
+		if pin := s.spec.BaremetalHosts[c.hostname].BmhRef; c.role == serving && pin != "" && pin != host.Name {
+			s.notes.add(pinnedElsewhere, c.String())
+		}
 		switch {
 		case c.role == forgotten:
 			s.notes.add(beingForgotten, c.String())

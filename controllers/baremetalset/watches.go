@@ -119,6 +119,19 @@ func (r *reconciler) installFailed(host *metal3.BareMetalHost) bool {
 		fleet.Deploys(&host.Spec) && host.Status.Provisioning.State != metal3.StateProvisioned
 }
 
+// pinsChanged wakes the sets that may have been waiting for a host that a set no longer pins.
+func (r *reconciler) pinsChanged(ctx context.Context, before, after *baremetal.OpenStackBaremetalSet) []types.NamespacedName {
+	if before == nil || after != nil && after.Generation == before.Generation {
+		return nil
+	}
+	for _, entry := range before.Spec.BaremetalHosts {
+		if entry.BmhRef != "" {
+			return r.interested(ctx, inFreeHosts(before.HostNamespace()), nil)
+		}
+	}
+	return nil
+}
+
 func (r *reconciler) hardwareChanged(ctx context.Context, _, after *metal3.HardwareData) []types.NamespacedName {
 	var host metal3.BareMetalHost
 	if after == nil || r.cache.Get(ctx, fleet.KeyOf(after), &host, client.UnsafeDisableDeepCopy) != nil || host.Status.HardwareDetails != nil {

@@ -51,6 +51,7 @@ const (
 	ruleDuplicateBMC      Rule = "duplicate-bmc"
 	ruleDuplicateAddress  Rule = "duplicate-address"
 	ruleDuplicateHostname Rule = "duplicate-hostname"
+	ruleDuplicatePin      Rule = "duplicate-pin"
 	ruleRenamedSecret     Rule = "renamed-secret"
 	ruleIncompleteSecret  Rule = "incomplete-secret"
 	ruleTwoSyncs          Rule = "two-syncs"

@@ -26,6 +26,7 @@ var remedies = map[Rule]string{
 	ruleDuplicateMAC:      "give each host the MAC address of its own machine",
 	ruleDuplicateBMC:      "give each host the address of its own BMC or, behind a shared one, of its own system",
 	ruleDuplicateAddress:  "give each entry its own address",
+	ruleDuplicatePin:      "pin each host to one entry",
 	ruleDuplicateHostname: "rename the new entry, or give the sets different domain names",
 }
 
@@ -58,6 +59,9 @@ func setUses(s *subject, set *baremetal.OpenStackBaremetalSet) []use {
 			name += "." + domain
 		}
 		uses = append(uses, use{"hostname " + site + " " + name, ruleDuplicateHostname, "hostname " + name, line})
+		if pin := set.Spec.BaremetalHosts[hostname].BmhRef; pin != "" {
+			uses = append(uses, use{"pin " + site + " " + pin, ruleDuplicatePin, "bmhRef " + pin, line})
+		}
 		if address, _ := set.Address(hostname); address.IsValid() {
 			what, vlan := "address "+address.Addr().String(), cmp.Or(set.EffectiveEntry(hostname).CtlplaneVlan, new(0))
 			uses = append(uses, use{fmt.Sprint(what, " ", site, " ", *vlan), ruleDuplicateAddress, what, cmp.Or(addressLines[hostname], line)})

@@ -19,6 +19,7 @@ const (
 	leaving
 	paused
 	detached
+	setAside
 	unhealthy
 	failing
 	unmanaged
@@ -28,6 +29,7 @@ const (
 	wrongClock
 	wrongMemory
 	wrongDisk
+	pinned
 	// onItsWay is a host that should come to pass with nobody's help.
 	onItsWay
 	verdicts
@@ -38,6 +40,8 @@ var verdictText = [verdicts]string{
 	leaving:       "being removed",
 	paused:        "paused",
 	detached:      "detached",
+	setAside:      "in maintenance or on hold",
+	pinned:        "pinned to other entries",
 	unhealthy:     "marked unhealthy",
 	failing:       "in error",
 	unmanaged:     "without BMC details",
@@ -72,6 +76,8 @@ func availability(h *metal3.BareMetalHost) verdict {
 		return paused
 	case marked(metal3.DetachedAnnotation), fleet.Detached(h):
 		return detached
+	case fleet.SetAside(h):
+		return setAside
 	case marked("capi.metal3.io/unhealthy"), marked("capm3.metal3.io/unhealthy"):
 		return unhealthy
 	case h.Status.ErrorType != "", h.Status.OperationalStatus == metal3.OperationalStatusError:

@@ -42,9 +42,12 @@ func (u Unplaced) String() string {
 // When hosts are short, entries with fewer candidates go first. Hosts that are
 // still being inspected or cleaned count as candidates that come later: the free
 // ones are shared out so that as many entries as possible get a host in the end.
-func Place(set *baremetal.OpenStackBaremetalSet, hostnames []string, hosts []*metal3.BareMetalHost) Result {
-	groups := groupBySelector(set, hostnames)
-	p := newPool(set, groups, hosts)
+//
+// A host that an entry of the set, or of the other sets, pins goes to that entry alone.
+func Place(set *baremetal.OpenStackBaremetalSet, hostnames []string, hosts []*metal3.BareMetalHost, others ...*baremetal.OpenStackBaremetalSet) Result {
+	result := Result{Assigned: make(map[string]*metal3.BareMetalHost, len(hostnames))}
+	groups := groupBySelector(set, result.placePinned(set, hostnames, hosts))
+	p := newPool(set, groups, hosts, pinnedHosts(set.HostNamespace(), append(slices.Clip(others), set)))
 	for _, g := range groups {
 		p.survey(g)
 	}
@@ -55,7 +58,6 @@ func Place(set *baremetal.OpenStackBaremetalSet, hostnames []string, hosts []*me
 	m.extend(groups, func(h int32) bool { return p.verdicts[h] == passes })
 	m.extend(groups, func(int32) bool { return true })
 
-	result := Result{Assigned: make(map[string]*metal3.BareMetalHost, len(hostnames))}
 	for _, g := range groups {
 		placed := 0
 		for _, h := range g.candidates {
@@ -76,11 +78,11 @@ func Place(set *baremetal.OpenStackBaremetalSet, hostnames []string, hosts []*me
 	return result
 }
 
-// groupBySelector returns the groups in the order of their first hostnames.
+// groupBySelector takes sorted hostnames, and returns the groups in the order of their first.
 func groupBySelector(set *baremetal.OpenStackBaremetalSet, hostnames []string) []*group {
 	var groups []*group
 	bySelector := map[string]*group{}
-	for _, hostname := range slices.Compact(slices.Sorted(slices.Values(hostnames))) {
+	for _, hostname := range hostnames {
 		selector := set.Spec.BaremetalHosts[hostname].BmhLabelSelector
 		key := labels.Set(selector).String()
 		if bySelector[key] == nil {

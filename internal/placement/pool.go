@@ -19,7 +19,7 @@ type pool struct {
 	having   map[term][]int32
 }
 
-func newPool(set *baremetal.OpenStackBaremetalSet, groups []*group, hosts []*metal3.BareMetalHost) *pool {
+func newPool(set *baremetal.OpenStackBaremetalSet, groups []*group, hosts []*metal3.BareMetalHost, pins map[string]bool) *pool {
 	p := &pool{having: map[term][]int32{}}
 	for _, g := range groups {
 		for key, value := range g.selector {
@@ -34,7 +34,11 @@ func newPool(set *baremetal.OpenStackBaremetalSet, groups []*group, hosts []*met
 	slices.SortFunc(p.hosts, func(a, b *metal3.BareMetalHost) int { return cmp.Compare(a.Name, b.Name) })
 	for i, h := range p.hosts {
 		p.all = append(p.all, int32(i))
-		p.verdicts = append(p.verdicts, judge(h, set.Spec.HardwareReqs))
+		v := judge(h, set.Spec.HardwareReqs)
+		if pins[h.Name] && (v == passes || v == onItsWay) {
+			v = pinned
+		}
+		p.verdicts = append(p.verdicts, v)
 		for key, value := range h.Labels {
 			if list, wanted := p.having[term{key, value}]; wanted {
 				p.having[term{key, value}] = append(list, int32(i))
@@ -46,7 +50,11 @@ func newPool(set *baremetal.OpenStackBaremetalSet, groups []*group, hosts []*met
 
 // Selects reports whether the host has every label of the set's own selector.
 func Selects(set *baremetal.OpenStackBaremetalSet, host *metal3.BareMetalHost) bool {
-	for key, want := range set.Spec.BmhLabelSelector {
+	return hasLabels(host, set.Spec.BmhLabelSelector)
+}
+
+func hasLabels(host *metal3.BareMetalHost, selector map[string]string) bool {
+	for key, want := range selector {
 		if have, ok := host.Labels[key]; !ok || have != want {
 			return false
 		}

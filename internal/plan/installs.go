@@ -85,7 +85,7 @@ func (p *predictor) hostless(o *manifest.Object, held map[fleet.Claim]*metal3.Ba
 func (p *predictor) fill(o *manifest.Object, hostnames []string) {
 	namespace := o.Set.HostNamespace()
 	hosts := p.hostsIn(namespace)
-	result := placement.Place(o.Set, hostnames, hosts)
+	result := placement.Place(o.Set, hostnames, hosts, p.setsAfter()...)
 	for hostname, host := range result.Assigned {
 		p.assign(o, hostname, host, "the entry needs a host")
 	}
@@ -125,7 +125,7 @@ func (p *predictor) fillLater(o *manifest.Object, hostnames []string, hosts []*m
 				ready, byName[host.Name] = append(ready, &later), host
 			}
 		}
-		assigned := placement.Place(&set, hostnames, ready).Assigned
+		assigned := placement.Place(&set, hostnames, ready, p.setsAfter()...).Assigned
 		for hostname, host := range assigned {
 			p.assign(o, hostname, byName[host.Name], cause)
 		}

@@ -39,6 +39,7 @@ func judged(in Input) *judge {
 	j.findPruned()
 	arrivals := j.existingHosts()
 	j.movedSets()
+	j.movedPins()
 	j.assumedEntries()
 	j.newHosts(arrivals)
 	j.clusters()

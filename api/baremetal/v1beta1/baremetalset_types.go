@@ -165,6 +165,12 @@ type InstanceSpec struct {
 	// +optional
 	CtlPlaneIP string `json:"ctlPlaneIP,omitempty"`
 
+	// BmhRef pins the entry to the BareMetalHost of this name in bmhNamespace, which must
+	// still pass the selectors and hardwareReqs. No other entry gets that host. An edit
+	// never moves an entry that has a host.
+	// +optional
+	BmhRef string `json:"bmhRef,omitempty"`
+
 	// UserData names a Secret in bmhNamespace that replaces the generated user data.
 	// +optional
 	UserData *corev1.SecretReference `json:"userData,omitempty"`

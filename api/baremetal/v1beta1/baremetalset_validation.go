@@ -53,8 +53,10 @@ func (s *OpenStackBaremetalSet) Validate() field.ErrorList {
 		return v.list
 	}
 	holders := make(map[netip.Addr]string, len(s.Spec.BaremetalHosts))
+	pins := map[string]string{}
 	for _, hostname := range slices.Sorted(maps.Keys(s.Spec.BaremetalHosts)) {
 		v.entry(s, hostname)
+		v.pin(hostname, s.Spec.BaremetalHosts[hostname].BmhRef, pins)
 		v.add(s.validateAddress(hostname, holders))
 	}
 	return v.list
@@ -214,6 +216,17 @@ func (v *setFaults) entry(s *OpenStackBaremetalSet, hostname string) {
 		v.check(!slices.Contains(bond.BondInterfaces, effective.CtlplaneInterface), iface, effective.CtlplaneInterface,
 			"this is a member of the bond; write the bond's own name, such as bond0")
 	}
+}
+
+// pin records, in pins, the entry that names each host.
+func (v *setFaults) pin(hostname, host string, pins map[string]string) {
+	if host == "" {
+		return
+	}
+	path := entryPath(hostname).Child("bmhRef")
+	v.objectName(path, host)
+	v.check(pins[host] == "", path, host, "entry "+pins[host]+" is pinned to this host too; give each entry its own")
+	pins[host] = hostname
 }
 
 // link checks the three fields that the set and its entries both have.
