@@ -26,6 +26,7 @@ func controlPlane() *role {
 	return &role{
 		kind:         controlplanev1.GroupVersion.WithKind("KubeadmControlPlane"),
 		trigger:      "controlplane.clusters.x-k8s.io/in-place-upgrade-needed",
+		watched:      &controlplanev1.KubeadmControlPlane{},
 		machineLabel: clusterv1.MachineControlPlaneNameLabel,
 		specPath:     []string{"spec"},
 		upgradeKind:  "ControlPlaneUpgrade",
@@ -48,11 +49,16 @@ func etcdOf(spec map[string]any) map[string]any {
 	return table(spec, "kubeadmConfigSpec", "clusterConfiguration", "etcd")
 }
 
+// refuse finds what the upgrader would find only halfway through the first node.
 func (controlPlaneHooks) refuse(g group) error {
-	if etcdOf(g.spec())["external"] != nil {
+	switch etcd := etcdOf(g.spec()); {
+	case etcd["external"] != nil:
 		return errors.New("etcd is external; use the RollingUpdate strategy")
+	case text(etcd, "local", "imageTag") == "":
+		return errors.New("the upgrader needs the tag of etcd's image; set etcdTag in a VersionCatalog")
 	}
-	return nil
+	_, err := kubeVIPManifest(g.spec())
+	return err
 }
 
 func (controlPlaneHooks) reports(g group) bool {
@@ -60,13 +66,10 @@ func (controlPlaneHooks) reports(g group) bool {
 }
 
 // before hands the upgrader the new kube-vip manifest.
-func (h controlPlaneHooks) before(ctx context.Context, s *shared, u *upgrade) error {
+func (controlPlaneHooks) before(ctx context.Context, s *shared, u *upgrade) error {
 	manifest, err := kubeVIPManifest(u.spec)
 	if err != nil {
 		return err
-	}
-	if manifest == "" {
-		return h.conclude(ctx, s, u)
 	}
 	cluster, err := s.clusters.For(ctx, s.client, u.group.cluster())
 	if err != nil {
@@ -87,15 +90,11 @@ func kubeVIPManifest(spec map[string]any) (string, error) {
 	files, _, _ := unstructured.NestedSlice(spec, "kubeadmConfigSpec", "files")
 	for _, item := range files {
 		file, _ := item.(map[string]any)
-		if text(file, "path") != "/etc/kubernetes/manifests/"+kubeVIPFile {
-			continue
+		if text(file, "path") == "/etc/kubernetes/manifests/"+kubeVIPFile && text(file, "content") != "" && text(file, "encoding") == "" {
+			return text(file, "content"), nil
 		}
-		if text(file, "content") == "" || text(file, "encoding") != "" {
-			return "", errors.New("the control plane must hold kube-vip's manifest as plain content")
-		}
-		return text(file, "content"), nil
 	}
-	return "", nil
+	return "", errors.New("the upgrader needs kube-vip's manifest as plain content in the control plane's files; use the RollingUpdate strategy")
 }
 
 func (controlPlaneHooks) conclude(ctx context.Context, s *shared, u *upgrade) error {
@@ -182,7 +181,7 @@ func markCloned(ctx context.Context, c client.Client, machine *clusterv1.Machine
 	if err != nil {
 		return err
 	}
-	infrastructure := metadataOf(mapping.GroupVersionKind)
-	infrastructure.Namespace, infrastructure.Name = machine.Namespace, ref.Name
+	infrastructure := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: machine.Namespace, Name: ref.Name}}
+	infrastructure.SetGroupVersionKind(mapping.GroupVersionKind)
 	return c.Patch(ctx, infrastructure, client.RawPatch(types.MergePatchType, change))
 }

@@ -125,13 +125,6 @@ func (n *nodes) createPod(ctx context.Context, cluster client.Client, u *anywher
 	if n.overdue(u) {
 		return errors.New("no time was left to create the pod")
 	}
-	if job.controlPlane {
-		manifest := kubeVIPConfigMap()
-		err := cluster.Get(ctx, client.ObjectKeyFromObject(manifest), manifest)
-		if job.kubeVIP = err == nil; client.IgnoreNotFound(err) != nil {
-			return err
-		}
-	}
 	if err := ensureNamespace(ctx, cluster); err != nil {
 		return err
 	}

@@ -39,9 +39,9 @@ const (
 
 // upgrader is what a pod is made from.
 type upgrader struct {
-	upgrade               *anywhere.NodeUpgrade
-	node, image           string
-	controlPlane, kubeVIP bool
+	upgrade      *anywhere.NodeUpgrade
+	node, image  string
+	controlPlane bool
 }
 
 func podKey(node string) client.ObjectKey {
@@ -78,7 +78,7 @@ func (u upgrader) copier() (corev1.Container, []corev1.Volume) {
 	volumes := []corev1.Volume{{Name: "host-components", VolumeSource: corev1.VolumeSource{
 		HostPath: &corev1.HostPathVolumeSource{Path: hostFolder, Type: new(corev1.HostPathDirectoryOrCreate)},
 	}}}
-	if u.kubeVIP {
+	if u.controlPlane {
 		mounts = append(mounts, corev1.VolumeMount{Name: "kube-vip", MountPath: payload + "/" + kubeVIPFile, SubPath: kubeVIPFile})
 		volumes = append(volumes, corev1.Volume{Name: "kube-vip", VolumeSource: corev1.VolumeSource{
 			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: kubeVIPConfigMap().Name}},
@@ -91,15 +91,11 @@ func (u upgrader) kubeadmArgs() []string {
 	spec := u.upgrade.Spec
 	switch {
 	case !u.controlPlane:
-		return []string{"node", "--type", "Worker"}
+		return []string{"node", "--type", "Worker", "--k8sVersion", spec.KubernetesVersion}
 	case !spec.FirstNodeToBeUpgraded:
 		return []string{"node", "--type", "RestCP", "--k8sVersion", spec.KubernetesVersion}
 	}
-	args := []string{"node", "--type", "FirstCP", "--k8sVersion", spec.KubernetesVersion}
-	if etcd := ptr.Deref(spec.EtcdVersion, ""); etcd != "" {
-		args = append(args, "--etcdVersion", etcd)
-	}
-	return args
+	return []string{"node", "--type", "FirstCP", "--k8sVersion", spec.KubernetesVersion, "--etcdVersion", ptr.Deref(spec.EtcdVersion, "")}
 }
 
 // onHost runs the upgrader in the namespaces of the host's first process.

@@ -24,6 +24,8 @@ type role struct {
 	// kind is that of the group, and trigger the annotation with which it asks for an upgrade.
 	kind    schema.GroupVersionKind
 	trigger string
+	// watched is an empty object of that kind.
+	watched client.Object
 	// machineLabel holds the group's name on its Machines.
 	machineLabel string
 	// specPath leads to the part of the group that an upgrade stores. It has the version.

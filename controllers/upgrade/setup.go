@@ -13,8 +13,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -72,18 +70,12 @@ func setup(mgr ctrl.Manager, now func() time.Time, poll time.Duration) error {
 		asking := builder.WithPredicates(predicate.NewPredicateFuncs(r.asks))
 		upgrade := r.blank().object
 		err = errors.Join(err,
-			named(r.kind.Kind+"-in-place").For(metadataOf(r.kind), asking).
+			named(r.kind.Kind+"-in-place").For(r.watched, builder.OnlyMetadata, asking).
 				Owns(upgrade, builder.OnlyMetadata, builder.MatchEveryOwner).Complete(quiet(&watcher{s, r})),
 			named(r.upgradeKind).For(upgrade, builder.OnlyMetadata).
 				Owns(node, builder.OnlyMetadata).Complete(quiet(&sequencer{s, r})))
 	}
 	return err
-}
-
-func metadataOf(kind schema.GroupVersionKind) *metav1.PartialObjectMetadata {
-	o := &metav1.PartialObjectMetadata{}
-	o.SetGroupVersionKind(kind)
-	return o
 }
 
 // quiet retries a lost race without logging it as an error.

@@ -15,6 +15,7 @@ func workers() *role {
 	return &role{
 		kind:         clusterv1.GroupVersion.WithKind("MachineDeployment"),
 		trigger:      "machinedeployment.clusters.x-k8s.io/in-place-upgrade-needed",
+		watched:      &clusterv1.MachineDeployment{},
 		machineLabel: clusterv1.MachineDeploymentNameLabel,
 		specPath:     []string{"spec", "template", "spec"},
 		upgradeKind:  "MachineDeploymentUpgrade",
