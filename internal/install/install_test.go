@@ -38,3 +38,14 @@ func TestExportIsWhatTheKustomizationBuilds(t *testing.T) {
 	}
 	g.Expect(got).To(ConsistOf(want...))
 }
+
+// Without the label a CRD passes for another operator's: its controller stays off, and it is never upgraded.
+func TestEveryCRDIsMarkedAsOurs(t *testing.T) {
+	g := NewWithT(t)
+	crds, err := readAll("crd/bases/*.yaml")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(crds).NotTo(BeEmpty())
+	for _, crd := range crds {
+		g.Expect(ours(crd)).To(BeTrue(), crd.GetName())
+	}
+}

@@ -11,6 +11,7 @@ import (
 // A controller makes it for a KubeadmControlPlane that asks for one, and deletes it at the end.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=cpu
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.spec.kubernetesVersion`
@@ -76,6 +77,7 @@ type ControlPlaneUpgradeStatus struct {
 // A controller makes it for a MachineDeployment that asks for one, and deletes it at the end.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=mdu
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.spec.kubernetesVersion`
@@ -126,6 +128,7 @@ type MachineDeploymentUpgradeStatus ControlPlaneUpgradeStatus
 // a privileged pod. The node is neither drained nor reinstalled. Delete one that failed to retry it.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=nu
 // +kubebuilder:printcolumn:name="Machine",type=string,JSONPath=`.spec.machine.name`

@@ -9,6 +9,7 @@ import (
 // Metal3DatacenterConfig builds a Cluster on BareMetalHosts, through cluster-api-provider-metal3.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 // +kubebuilder:printcolumn:name="Hosts in",type=string,JSONPath=`.spec.hostNamespace`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type Metal3DatacenterConfig struct {
@@ -44,6 +45,7 @@ type Metal3DatacenterConfigList struct {
 // Metal3MachineConfig says which hosts a group of machines takes, and what is installed on them.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:metadata:labels="app.kubernetes.io/managed-by=metalsync"
 // +kubebuilder:printcolumn:name="Checksum type",type=string,JSONPath=`.spec.image.checksumType`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type Metal3MachineConfig struct {
