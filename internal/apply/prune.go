@@ -71,6 +71,10 @@ func (p *pass) pruneHost(ctx context.Context, id manifest.ID) error {
 		p.note(&p.Leaving, "%s is about to be deleted", id)
 		return nil
 	}
+	if fleet.Held(host) {
+		p.note(&p.Leaving, "%s %s", id, onHold)
+		return nil
+	}
 	if fleet.Paused(host) {
 		p.note(&p.Leaving, "%s is paused, and goes once its annotation %s is removed", id, metal3.PausedAnnotation)
 		return nil

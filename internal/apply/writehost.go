@@ -76,6 +76,10 @@ func (p *pass) updateHost(ctx context.Context, t *target, host *metal3.BareMetal
 		if step.Token == "" || !p.Approvals.Has(step.Entry) {
 			return fmt.Errorf("%s: %s: %w", t.id, step.Cause, teardown.ErrNoConsent)
 		}
+		if fleet.Held(host) || fleet.Held(t.Host) {
+			p.note(&p.Waiting, "%s %s", t.id, onHold)
+			return p.passHold(ctx, t, live)
+		}
 		setAnnotation(o.Object, fleet.TokenAnnotation, fleet.NewToken())
 	}
 	return p.store(ctx, t, o)

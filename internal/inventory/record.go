@@ -71,6 +71,8 @@ type Host struct {
 	Deleting          bool                     `json:"deleting,omitempty"`
 	Error             *HostError               `json:"error,omitempty"`
 	Token             string                   `json:"token,omitempty"`
+	// Credentials is verified, pending or rejected, as Metal3 last saw the BMC Secret.
+	Credentials string `json:"credentials,omitempty"`
 	// Claim repeats, for people, what the spec, labels and annotations say.
 	Claim *Claim `json:"claim,omitempty"`
 
@@ -104,7 +106,7 @@ func RecordHost(h *metal3.BareMetalHost) *Host {
 	record := &Host{
 		Namespace: h.Namespace, Name: h.Name,
 		State: status.Provisioning.State, OperationalStatus: status.OperationalStatus,
-		PoweredOn: status.PoweredOn, Deleting: h.DeletionTimestamp != nil, Token: fleet.Token(h),
+		PoweredOn: status.PoweredOn, Deleting: h.DeletionTimestamp != nil, Token: fleet.Token(h), Credentials: fleet.Credentials(h, ""),
 		Image: withoutSecrets(&status.Provisioning.Image), CustomDeploy: status.Provisioning.CustomDeploy,
 		BootMode: status.Provisioning.BootMode, Hardware: status.HardwareDetails,
 		Labels: h.Labels, Annotations: recordedAnnotations(h), Spec: h.Spec,

@@ -241,6 +241,7 @@ func (j *judge) wantedAs(host *metal3.BareMetalHost) *manifest.Object {
 func (j *judge) add(step Step) {
 	step.Approved = step.NeedsConsent() && step.Token != "" && j.Approvals.Has(step.Entry)
 	step.Assumed = step.Assumed || j.assumedHosts[step.Host] || j.assumedClusters[step.Cluster]
+	step.Held = j.waits(step)
 	j.Steps = append(j.Steps, step)
 }
 

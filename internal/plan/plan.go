@@ -83,6 +83,8 @@ type Step struct {
 	Assumed bool `json:"assumed,omitempty"`
 	// Predicted means that the set may choose another host when the time comes.
 	Predicted bool `json:"predicted,omitempty"`
+	// Held means that the host is on hold, so the step waits, approved or not.
+	Held bool `json:"held,omitempty"`
 	// User is who has the machine now or, for an install, who gets it.
 	User  string `json:"user,omitempty"`
 	Cause string `json:"cause"`

@@ -47,6 +47,7 @@ type step struct {
 	Cause       string `json:"cause"`
 	File        string `json:"file"`
 	Line        int    `json:"line"`
+	Held        bool   `json:"held,omitempty"`
 	// Group is set for a step on a group of a cluster's machines.
 	Group *group `json:"group,omitempty"`
 }
@@ -83,7 +84,7 @@ func JSON(w io.Writer, p *plan.Plan) error {
 		FormatVersion: 1, Result: "ok", Basis: p.Basis,
 		Problems: convert(p.Refusals, func(p render.Problem) problem { return problem{p.File, p.Line, redact.URLs(p.Message), p.Remedy} }),
 		Steps: convert(p.Steps, func(s plan.Step) step {
-			return step{s.Machine, s.Token, string(s.Action), s.NeedsConsent(), s.Approved, s.Assumed, s.Predicted, s.User, s.Cause, s.File, s.Line, groupOf(s)}
+			return step{s.Machine, s.Token, string(s.Action), s.NeedsConsent(), s.Approved, s.Assumed, s.Predicted, s.User, s.Cause, s.File, s.Line, s.Held, groupOf(s)}
 		}),
 		Changes: convert(p.Changes, func(c plan.Change) change {
 			return change{c.Op, c.ID.Group, c.ID.Kind, c.ID.Namespace, c.ID.Name, c.Reason, c.File, c.Line, list(c.Fields)}

@@ -127,6 +127,13 @@ func stepHeading(steps []plan.Step) string {
 }
 
 func standing(s plan.Step) string {
+	if s.Held {
+		return strings.TrimPrefix(consentOf(s)+"; waits while the host is on hold", "; ")
+	}
+	return consentOf(s)
+}
+
+func consentOf(s plan.Step) string {
 	switch {
 	case s.Approved:
 		return "approved"

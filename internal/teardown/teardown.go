@@ -20,6 +20,9 @@ var ErrNoConsent = errors.New("the machine is in use, and nobody has approved th
 // would lie dormant there, beyond the reach of a revert, and wipe the machine on waking.
 var ErrFrozen = errors.New("the host is paused or detached")
 
+// ErrHeld means that a person has put the host on hold, and it was left as it is.
+var ErrHeld = errors.New("the host is on hold")
+
 // Step is a way to end a host's service.
 type Step int
 
@@ -39,6 +42,8 @@ const (
 func Do(ctx context.Context, c client.Writer, host *metal3.BareMetalHost, step Step) error {
 	var err error
 	switch {
+	case fleet.Held(host):
+		err = ErrHeld
 	case step == Delete && fleet.Consented(host, fleet.Forget):
 		err = forget(ctx, c, host)
 	case step == Release && fleet.InUse(host) && !fleet.Consented(host, fleet.Wipe),
