@@ -85,7 +85,11 @@ func (p *planner) judgeMerge(ctx context.Context, merge *gitsync.Merge) (verdict
 	case beforeErr == nil && asksTheSame(before, after):
 		return p.view.unchanged(), nil
 	}
-	in, err := p.input(ctx, merge.After(), after)
+	base, err := p.accepted(ctx)
+	if err != nil {
+		return verdict{}, fmt.Errorf("reading the accepted revision: %w", err)
+	}
+	in, err := p.env.PlanInput(ctx, p.sync, &syncs.Proposal{Revision: after, Tree: merge.After(), Renderer: p.renderer}, base, nil)
 	if err != nil {
 		return verdict{}, err
 	}
@@ -104,24 +108,6 @@ func asksTheSame(a, b *source.Revision) bool {
 	sameObject := func(x, y *manifest.Object) bool { return bytes.Equal(x.Source.JSON, y.Source.JSON) }
 	anyFile := func(_, _ string) bool { return true }
 	return maps.EqualFunc(a.Manifests.ByID, b.Manifests.ByID, sameObject) && maps.EqualFunc(a.Approvals, b.Approvals, anyFile)
-}
-
-func (p *planner) input(ctx context.Context, tree *gitsync.Tree, revision *source.Revision) (plan.Input, error) {
-	in, err := p.env.PlanInput(ctx, p.sync, revision)
-	if err != nil {
-		return in, err
-	}
-	if in.Base, err = p.accepted(ctx); err != nil {
-		return in, fmt.Errorf("reading the accepted revision: %w", err)
-	}
-	if !in.Removes() {
-		return in, nil
-	}
-	siblings, err := p.env.SiblingPaths(ctx, p.sync)
-	if err == nil {
-		in.Elsewhere, err = source.Elsewhere(ctx, p.renderer, tree, siblings)
-	}
-	return in, err
 }
 
 // accepted returns what the sync applies now, or nil if that cannot be known.

@@ -15,7 +15,6 @@ import (
 	"github.com/metalsync/metalsync/internal/apply"
 	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/plan"
-	"github.com/metalsync/metalsync/internal/source"
 	"github.com/metalsync/metalsync/internal/syncs"
 	"github.com/metalsync/metalsync/render"
 )
@@ -53,17 +52,13 @@ func (s *scope) converge(ctx context.Context, rev *revision) error {
 
 // judge is the consent gate.
 func (s *scope) judge(ctx context.Context, rev *revision, changes *apply.Changes) (apply.Mandate, error) {
-	in, err := s.env.PlanInput(ctx, s.sync, rev.Revision)
+	base := s.accepted.manifests()
+	if base == nil {
+		base = standInBase(rev.Manifests, changes.Stale())
+	}
+	in, err := s.env.PlanInput(ctx, s.sync, &rev.Proposal, base, changes.Stale())
 	if err != nil {
 		return apply.Mandate{}, err
-	}
-	if in.Base = s.accepted.manifests(); in.Base == nil {
-		in.Base = standInBase(rev.Manifests, changes.Stale())
-	}
-	if len(changes.Stale()) > 0 {
-		if in.Elsewhere, err = s.elsewhere(ctx, rev); err != nil {
-			return apply.Mandate{}, err
-		}
 	}
 	in.Memo = &s.memo
 	verdict := plan.Judge(in)
@@ -116,22 +111,6 @@ func (s *scope) accept(ctx context.Context, rev *revision, changes *apply.Change
 	return nil
 }
 
-// elsewhere returns what the sync's siblings render at the same commit.
-func (s *scope) elsewhere(ctx context.Context, rev *revision) (map[manifest.ID]bool, error) {
-	paths, err := s.env.SiblingPaths(ctx, s.sync)
-	if err != nil {
-		return nil, err
-	}
-	if !slices.Equal(paths, rev.siblingPaths) {
-		if rev.elsewhere, err = source.Elsewhere(ctx, s.env.Renderer, rev.commit.Tree(), paths); err != nil {
-			rev.siblingPaths = nil
-			return nil, err
-		}
-		rev.siblingPaths = paths
-	}
-	return rev.elsewhere, nil
-}
-
 // settleContests decides about wanted objects that another sync manages. One is taken
 // over if that sync is gone, or has given it up in the very commit that is the tip now.
 func (s *scope) settleContests(ctx context.Context, rev *revision, changes *apply.Changes) error {
@@ -143,7 +122,7 @@ func (s *scope) settleContests(ctx context.Context, rev *revision, changes *appl
 		} else if err != nil {
 			return err
 		}
-		elsewhere, err := s.elsewhere(ctx, rev)
+		elsewhere, err := s.env.Elsewhere(ctx, s.sync, &rev.Proposal)
 		switch {
 		case err != nil:
 			return err

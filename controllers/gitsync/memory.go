@@ -11,6 +11,7 @@ import (
 	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/plan"
 	"github.com/metalsync/metalsync/internal/source"
+	"github.com/metalsync/metalsync/internal/syncs"
 )
 
 // memory is what is kept of a sync between passes. Losing it costs time and nothing else.
@@ -37,14 +38,10 @@ type memory struct {
 
 // revision is a loaded folder of a commit.
 type revision struct {
-	*source.Revision
+	syncs.Proposal
 	commit *gitsync.Commit
 	// name is the commit as status gives it.
 	name, path string
-
-	// elsewhere is what the folders in siblingPaths render at this commit.
-	elsewhere    map[manifest.ID]bool
-	siblingPaths []string
 }
 
 func (r *revision) is(name, path string) bool {

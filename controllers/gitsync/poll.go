@@ -51,7 +51,7 @@ func (s *scope) loadTip(ctx context.Context) error {
 		if known.is(commit.Revision, path) {
 			// The clone may have been replaced since, for damage or for size.
 			_ = known.commit.Close()
-			known.commit = commit
+			known.commit, known.Tree = commit, commit.Tree()
 			s.hold(known, s.accepted)
 			return s.recallAccepted(ctx)
 		}
@@ -100,5 +100,5 @@ func (s *scope) load(ctx context.Context, commit *gitsync.Commit, name, path str
 		}
 		return nil, err
 	}
-	return &revision{Revision: loaded, commit: commit, name: name, path: path}, nil
+	return &revision{Proposal: syncs.Proposal{Revision: loaded, Tree: commit.Tree(), Renderer: s.env.Renderer}, commit: commit, name: name, path: path}, nil
 }

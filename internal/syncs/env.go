@@ -15,9 +15,9 @@ import (
 	"github.com/metalsync/metalsync/gitsync"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/inventory"
+	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/plan"
 	"github.com/metalsync/metalsync/internal/repopath"
-	"github.com/metalsync/metalsync/internal/source"
 	"github.com/metalsync/metalsync/render"
 )
 
@@ -84,21 +84,28 @@ func (e *Env) SiblingPaths(ctx context.Context, s *v1alpha1.GitSync) ([]string, 
 	return paths, nil
 }
 
-// PlanInput gathers the live side of a plan. The caller adds Base and Elsewhere.
+// PlanInput gathers all that a plan depends on. Base is what the sync applies now, or
+// nil, and stale has the sync's live objects that the proposal is known to lack.
 // The error is an *inventory.ForeignError if the revision would create hosts or clusters
 // while another cluster's ID is on the status branch.
-func (e *Env) PlanInput(ctx context.Context, s *v1alpha1.GitSync, revision *source.Revision) (plan.Input, error) {
-	in := plan.Input{Sync: fleet.KeyOf(s), Want: revision.Manifests, Approvals: revision.Approvals, Prune: Prune(s)}
+func (e *Env) PlanInput(ctx context.Context, s *v1alpha1.GitSync, p *Proposal, base *manifest.Manifests, stale []manifest.ID) (plan.Input, error) {
+	in := plan.Input{Sync: fleet.KeyOf(s), Base: base, Want: p.Manifests, Approvals: p.Approvals, Prune: Prune(s)}
 	var err error
 	if in.Fleet, err = e.Fleet(ctx); err != nil {
 		return in, err
 	}
 	var recorded fleet.Fleet
 	if !s.Spec.WriteBack.Disabled && plan.NeedsAbsent(in.Want, in.Fleet) {
-		recorded, err = e.recordedAbsent(ctx, s, in.Fleet)
+		if recorded, err = e.recordedAbsent(ctx, s, in.Fleet); err != nil {
+			return in, err
+		}
 	}
 	in.Fleet.Absent = e.Ledger.Absent(in.Fleet, recorded.Absent)
 	in.Fleet.AbsentClusters = e.ClusterLedger.Absent(in.Fleet, recorded.AbsentClusters)
+	// A sibling that does not render must not stop a commit that removes nothing.
+	if len(stale) > 0 || in.Removes() {
+		in.Elsewhere, err = e.Elsewhere(ctx, s, p)
+	}
 	return in, err
 }
 
