@@ -22,13 +22,14 @@ type syncSummary struct {
 	Path      string `json:"path"`
 	Suspended bool   `json:"suspended"`
 	v1alpha1.GitSyncStatus
+	Clusters []clusterSummary `json:"clusters,omitempty"`
 }
 
 func newStatusCommand() *cobra.Command {
 	var flags listFlags
 	cmd := &cobra.Command{
 		Use:     "status",
-		Short:   "Show each sync's revision and health",
+		Short:   "Show each sync's revision, health and clusters",
 		Example: "  metalsync status\n  metalsync status -o json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -39,7 +40,14 @@ func newStatusCommand() *cobra.Command {
 			summaries := make([]syncSummary, len(list.Items))
 			for i := range list.Items {
 				s := &list.Items[i]
-				summaries[i] = syncSummary{s.Namespace, s.Name, redact.URLs(s.Spec.URL), syncs.Path(s), s.Spec.Suspend, s.Status}
+				summaries[i] = syncSummary{s.Namespace, s.Name, redact.URLs(s.Spec.URL), syncs.Path(s), s.Spec.Suspend, s.Status, nil}
+			}
+			c, err := flags.client()
+			if err == nil {
+				err = addClusters(cmd.Context(), c, summaries)
+			}
+			if err != nil {
+				return err
 			}
 			if flags.output == "json" {
 				return writeIndentedJSON(cmd.OutOrStdout(), summaries)
@@ -77,5 +85,8 @@ func (s syncSummary) write(w io.Writer) {
 		if c.Type != meta.ReconcilingCondition && c.Type != meta.StalledCondition {
 			field(c.Type, fmt.Sprintf("%s (%s): %s", c.Status, c.Reason, c.Message))
 		}
+	}
+	for _, cluster := range s.Clusters {
+		field("Cluster", cluster.String())
 	}
 }

@@ -37,7 +37,7 @@ func (l *ClusterLedger) ObserveBuilt(c *Cluster) {
 	l.lock()
 	defer l.mu.Unlock()
 	maps.DeleteFunc(l.built, func(_ types.NamespacedName, was *Cluster) bool {
-		return was.Built.UID != c.Built.UID && was.Built.NamespacedName == c.Built.NamespacedName
+		return was.Built.NamespacedName == c.Built.NamespacedName
 	})
 	l.built[c.Key] = c
 }

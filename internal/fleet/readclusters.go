@@ -46,6 +46,11 @@ type ClusterReader struct {
 // Defined says whether a CRD may exist. Listing a kind that is not served costs a discovery request each time.
 type Defined func(ctx context.Context, crd string) (bool, error)
 
+// AllDefined suits a reader that reads once.
+func AllDefined(context.Context, string) (bool, error) {
+	return true, nil
+}
+
 // Read adds the clusters and catalogues to a fleet. A kind that the cluster does not serve has none.
 func (r *ClusterReader) Read(ctx context.Context, c client.Reader, defined Defined, f *Fleet) error {
 	var clusters anywhere.ClusterList

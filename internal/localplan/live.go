@@ -29,7 +29,7 @@ func (l *Local) readLive(ctx context.Context) (sync, error) {
 	if l.Input.Fleet, err = fleet.Read(ctx, l.options.Cluster); err != nil {
 		return sync{}, err
 	}
-	err = new(fleet.ClusterReader).Read(ctx, l.options.Cluster, func(context.Context, string) (bool, error) { return true, nil }, &l.Input.Fleet)
+	err = new(fleet.ClusterReader).Read(ctx, l.options.Cluster, fleet.AllDefined, &l.Input.Fleet)
 	if l.clustersErr = err; err != nil && !apierrors.IsForbidden(err) {
 		return sync{}, err
 	}

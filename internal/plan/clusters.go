@@ -130,8 +130,8 @@ func (j *judge) compare(o *manifest.Object, record *clusterspec.Record, spec *cl
 	return result.changes
 }
 
-// moved refuses what would leave the cluster's machines behind and build others. Pausing
-// a cluster lifts the rules on frozen fields, and must not lift this.
+// moved refuses what would leave the cluster's machines behind and build others,
+// whatever the rules on frozen fields allow.
 func (j *judge) moved(o *manifest.Object, was, spec *clusterspec.Spec) bool {
 	const remedy = "change it back, or add a cluster with another name and then remove this one"
 	switch provider := was.Cluster.Spec.DatacenterRef.Kind; {

@@ -128,3 +128,25 @@ func TestJSONShape(t *testing.T) {
 			{"op": "change", "group": "metal3.io", "kind": "BareMetalHost", "namespace": "ns", "name": "odd", "file": "odd.yaml", "line": 1,
 				"fields": [{"path": "spec.bootMode", "new": "\"legacy\""}]}]}`))
 }
+
+func TestStepsOnGroups(t *testing.T) {
+	p := &plan.Plan{Verdict: plan.Verdict{Steps: []plan.Step{
+		{Entry: approval.Entry{Machine: "ns/a", Token: "t", Action: fleet.Wipe}},
+		{Entry: approval.Entry{Machine: "ns/c/old", Token: "t", Action: fleet.Wipe}, Group: "old", Machines: 4},
+		{
+			Entry: approval.Entry{Machine: "ns/c/w", Token: "t", Action: fleet.Roll}, Cause: "why", Group: "w", Machines: 3,
+			Cluster: types.NamespacedName{Namespace: "ns", Name: "c"}, Spares: &plan.Spares{Needed: 1, Estimate: true},
+		},
+	}}}
+	g := NewWithT(t)
+	g.Expect(Summary(p)).To(Equal("Needs consent: 1 to wipe, 1 group to wipe, 1 group to roll"))
+	g.Expect([]string{Text(p, TextOptions{}), Markdown(p, 0)}).To(HaveEach(MatchRegexp(
+		`(?s)Wipe 1 machine \(.*Wipe 1 machine group \(.*4 machines.*Roll 1 machine group \(.*ns/c/w.*3 machines, 0 of 1 spare hosts found \(an estimate\).*why`)))
+	var data strings.Builder
+	var doc struct {
+		Steps []struct{ Group json.RawMessage }
+	}
+	g.Expect(JSON(&data, p)).To(Succeed())
+	g.Expect(json.Unmarshal([]byte(data.String()), &doc)).To(Succeed())
+	g.Expect([]byte(doc.Steps[2].Group)).To(MatchJSON(`{"cluster": "ns/c", "name": "w", "machines": 3, "spares": {"needed": 1, "found": 0, "estimate": true}}`))
+}

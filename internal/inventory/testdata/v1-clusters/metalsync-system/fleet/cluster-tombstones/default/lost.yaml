@@ -54,15 +54,15 @@ clusterAPI:
         spec: {}
       releases:
         "1.30":
-          ciliumChart: oci://quay.io/cilium/charts/cilium:1.18.6
-          iamAuthenticatorImage: public.ecr.aws/eks-distro/kubernetes-sigs/aws-iam-authenticator:v0.7.13-eks-1-35-9
-          kindnetImage: docker.io/kindest/kindnetd:v20260820-69b56db7
-          kubeVIPImage: ghcr.io/kube-vip/kube-vip:v1.2.3
+          ciliumChart: oci://registry.example/cilium/charts/cilium:1.18.6
+          iamAuthenticatorImage: registry.example/eks-distro/kubernetes-sigs/aws-iam-authenticator:v0.7.13-eks-1-35-9
+          kindnetImage: registry.example/kindest/kindnetd:v20260820-69b56db7
+          kubeVIPImage: registry.example/kube-vip/kube-vip:v1.2.3
           kubernetesVersion: "1.30"
-          nutanixCloudControllerImage: ghcr.io/nutanix-cloud-native/cloud-provider-nutanix/controller:v0.6.3
-          pauseImage: registry.k8s.io/pause:3.10.2
+          nutanixCloudControllerImage: registry.example/nutanix-cloud-native/cloud-provider-nutanix/controller:v0.6.3
+          pauseImage: registry.example/pause:3.10.2
           version: v1.30.14
-          vsphereCloudControllerImage: registry.k8s.io/cloud-pv-vsphere/cloud-provider-vsphere:v1.30.1
+          vsphereCloudControllerImage: registry.example/cloud-pv-vsphere/cloud-provider-vsphere:v1.30.1
   uid: 6e9a3d14-27c8-4b0f-8d55-c3a41f07be22
 fate: missing
 name: lost
