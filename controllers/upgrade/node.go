@@ -49,7 +49,7 @@ func (n *nodes) Reconcile(ctx context.Context, request reconcile.Request) (recon
 	before := u.Status.DeepCopy()
 	u.Status.StartedAt = cmp.Or(u.Status.StartedAt, &metav1.Time{Time: n.now()})
 	n.report(u, machine, n.observe(ctx, u, machine))
-	if ctx.Err() != nil || equality.Semantic.DeepEqual(before, &u.Status) {
+	if equality.Semantic.DeepEqual(before, &u.Status) {
 		return n.later(), nil
 	}
 	return n.later(), n.client.Status().Update(ctx, u)

@@ -64,7 +64,7 @@ var _ = Describe("The chart", func() {
 	It("is not fetched over plain HTTP from beyond loopback", func() {
 		unsent := encrypted{roundTripper(func(*http.Request) (*http.Response, error) { return nil, errors.New("passed on") })}
 		for address, message := range map[string]string{"http://mirror.invalid/": "only on loopback", "https://mirror.invalid/": "passed on", "http://127.0.0.1/": "passed on"} {
-			Expect(unsent.RoundTrip(httptest.NewRequest(http.MethodGet, address, nil))).Error().To(MatchError(ContainSubstring(message))) //nolint:bodyclose // There is no response.
+			Expect(unsent.RoundTrip(httptest.NewRequest(http.MethodGet, address, nil))).Error().To(MatchError(ContainSubstring(message)))
 		}
 	})
 })
