@@ -104,7 +104,7 @@ func cniCondition(previous *condition.Condition, visit *outcome, controlPlaneRea
 	case visit.failure != "":
 		v = verdict{reasonAddonsFailed, condition.SeverityWarning, visit.failure}
 	case visit.cni == addons.CNISkipped:
-		v = verdict{reasonCNISkipped, condition.SeverityWarning, "skipUpgrade is set, so the CNI is left as it is"}
+		v = verdict{reasonCNISkipped, condition.SeverityWarning, "the CNI is left as it is, since skipUpgrade is set or another tool installed it"}
 	case visit.cni == addons.CNIUpgrading:
 		v = waiting(reasonCNIUpgrading, "the CNI's pods are being replaced")
 	}

@@ -3,11 +3,13 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,13 +25,22 @@ func bounded(message string) string {
 }
 
 func (r *reconciler) patchStatus(ctx context.Context, s *scope, passErr error) error {
-	before := s.cluster.DeepCopy()
+	before := s.cluster.Status
 	s.cluster.Status = s.status(time.Now(), passErr)
-	if equality.Semantic.DeepEqual(before.Status, s.cluster.Status) {
+	if equality.Semantic.DeepEqual(before, s.cluster.Status) {
 		return nil
 	}
-	// The lock keeps this status off a new Cluster of the same name.
-	return ignoreAbsent(r.client.Status().Patch(ctx, s.cluster, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	// Testing the UID keeps this status off a new Cluster of the same name, and does not fail for a mere edit.
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	data, err := json.Marshal([]operation{{"test", "/metadata/uid", s.cluster.UID}, {"add", "/status", s.cluster.Status}})
+	if err != nil {
+		return err
+	}
+	return ignoreAbsent(r.client.Status().Patch(ctx, s.cluster, client.RawPatch(types.JSONPatchType, data)))
 }
 
 // status works the whole status out from what the pass saw.
