@@ -65,9 +65,14 @@ func unbuildable(spec *clusterspec.Spec) []fault {
 		message, remedy := splitDetail(err.Error())
 		return []fault{refuse(ruleClusterAPI, nil, "cannot be turned into Cluster API objects: "+message, remedy)}
 	}
-	return when(len(objects.Fork) > 0, warn(ruleClusterAPI, nil,
+	faults := when(len(objects.Fork) > 0, warn(ruleClusterAPI, nil,
 		"needs EKS Anywhere's fork of Cluster API, for "+strings.Join(objects.Fork, ", "),
 		"run that fork in the management cluster, or do without"))
+	for _, warning := range objects.Warnings {
+		message, remedy := splitDetail(warning)
+		faults = append(faults, warn(ruleClusterAPI, nil, message, remedy))
+	}
+	return faults
 }
 
 // invalidAlone judges a config that no Cluster names.

@@ -132,27 +132,12 @@ var publicGaps = map[string][]string{
 	"snow-1-21.yaml":                                        append(fields("SnowMachineConfig network.directNetworkInterfaces"), snowGaps...),
 	"snow-with-ip-pool.yaml":                                append(fields("SnowIPPool pools[0].gateway pools[0].ipEnd pools[0].ipStart pools[0].subnet"), snowGaps...),
 
-	// The same faults are the point of two of the invalid files.
-	"tinkerbell-single-node.yaml":                 {"Cluster kubernetesVersion"},
-	"tinkerbell-single-node-skip-lb.yaml":         {"Cluster kubernetesVersion"},
-	"cloudstack-api-server-cert-san-ip.yaml":      noWorkers,
-	"docker-api-server-cert-san-domain-name.yaml": noWorkers,
-	"docker-api-server-cert-san-ip.yaml":          noWorkers,
-	"nutanix-api-server-cert-san-ip.yaml":         noWorkers,
-	"vsphere-api-server-cert-san-ip.yaml":         noWorkers,
-
-	"cloudstack-main.yaml": {"CloudStackMachineConfig symlinks[/var/lib/]"},
-	"cloudstack-main-with-availability-zones.yaml": fields(
-		"CloudStackDatacenterConfig availabilityZones[0].name availabilityZones[1].name CloudStackMachineConfig symlinks[/var/lib/]"),
 	"vsphere-failuredomain.yaml": fields(`VSphereDatacenterConfig
 		failureDomains[0].computeCluster failureDomains[0].datastore failureDomains[0].folder failureDomains[0].network failureDomains[0].resourcePool
 		failureDomains[1].computeCluster failureDomains[1].datastore failureDomains[1].folder failureDomains[1].network failureDomains[1].resourcePool`),
 }
 
-var (
-	noWorkers = fields("Cluster kubernetesVersion workerNodeGroupConfigurations")
-	snowGaps  = fields("Cluster CP.endpoint.host SnowDatacenterConfig identityRef SnowMachineConfig devices osFamily")
-)
+var snowGaps = fields("Cluster CP.endpoint.host SnowDatacenterConfig identityRef SnowMachineConfig devices osFamily")
 
 func TestPublicValidFilesPass(t *testing.T) {
 	for name, text := range publicFiles(t, "valid", "*.yaml") {

@@ -91,6 +91,7 @@ func TestUpdateRules(t *testing.T) {
 		{"VSphere", "", "dc:network=/dc/network/net; cp:numCPUs=4", ""},
 		{"VSphere", "", "dc:server=b; dc:datacenter=b; cp:osFamily=ubuntu; cp:storagePolicyName=b", "VSphereDatacenterConfig server datacenter network VSphereMachineConfig osFamily storagePolicyName"},
 		{"VSphere", "dc:" + pause + "cp:" + pause, "dc:server=b; cp:osFamily=ubuntu", ""},
+		{"VSphere", withDomain, "dc:failureDomains[0].datastore=x; dc:failureDomains[0].folder=x", "VSphereDatacenterConfig failureDomains[0].datastore"},
 		{"CloudStack", "", newZone, ""},
 		{"CloudStack", newZone, "dc:availabilityZones[1].domain=b", "CloudStackDatacenterConfig availabilityZones[1]"},
 		{"CloudStack", "", "dc:availabilityZones[0].name=b; cp:affinity=pro; cp:affinityGroupIds=[a]", "CloudStackDatacenterConfig availabilityZones CloudStackMachineConfig affinity affinityGroupIds"},

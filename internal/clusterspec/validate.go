@@ -31,7 +31,7 @@ func (s *Spec) Validate() []Fault {
 	for _, rule := range []func(*Spec, *findings){
 		endpointIsTinkerbell, proxyWithoutHookImages, mixedOSFamilies, unsupportedVersions, badOSImages, mixedStrategies, unfitForInPlace,
 		badVSphereDomains, badNutanixDomains, workerSettingsOnControlPlane,
-		unusualControlPlaneCount, endpointIsAName, emptyIAMMappings, providerlessAWS,
+		unusualControlPlaneCount, virtualWithoutWorkers, endpointIsAName, emptyIAMMappings, providerlessAWS,
 	} {
 		rule(s, &f)
 	}

@@ -20,6 +20,12 @@ func unusualControlPlaneCount(s *Spec, f *findings) {
 	f.warn(s.Cluster, controlPlanePath+".count", fmt.Sprintf("is %d, which %s; 3 or 5 is usual", count, harm))
 }
 
+func virtualWithoutWorkers(s *Spec, f *findings) {
+	if s.Cluster.Spec.WorkerNodeGroupConfigurations == nil && !s.on("Tinkerbell") && !s.on("Metal3") {
+		f.warn(s.Cluster, "spec.workerNodeGroupConfigurations", "is missing, so every pod runs on the control plane; add a worker group")
+	}
+}
+
 func endpointIsAName(s *Spec, f *findings) {
 	if _, err := netip.ParseAddr(s.endpoint()); err != nil && s.endpoint() != "" && (s.on("VSphere") || s.on("Nutanix")) {
 		f.warn(s.Cluster, endpointPath, "is not an IP address, so the cluster depends on DNS to find itself; give an unused address")

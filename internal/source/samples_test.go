@@ -66,26 +66,15 @@ func TestInvalidSamplesAreRefusedForTheirField(t *testing.T) {
 // gaps has the errors of the samples that upstream takes only part of the way to a cluster.
 func gaps() map[string][]string {
 	var (
-		tooOldAlone = []string{"kubernetesVersion"}
-		noWorkers   = []string{"workerNodeGroupConfigurations", "kubernetesVersion"}
-		wrongUser   = []string{"users.0.name"}
-		snow        = []string{"controlPlaneConfiguration.endpoint.host", "identityRef"}
+		wrongUser = []string{"users.0.name"}
+		snow      = []string{"controlPlaneConfiguration.endpoint.host", "identityRef"}
 	)
 	domain := func(n string) []string {
 		return []string{n + ".computeCluster", n + ".datastore", n + ".folder", n + ".network", n + ".resourcePool"}
 	}
 	return map[string][]string{
-		"cloudstack-api-server-cert-san-ip.yaml":       noWorkers,
-		"docker-api-server-cert-san-domain-name.yaml":  noWorkers,
-		"docker-api-server-cert-san-ip.yaml":           noWorkers,
-		"nutanix-api-server-cert-san-ip.yaml":          noWorkers,
-		"vsphere-api-server-cert-san-ip.yaml":          noWorkers,
-		"tinkerbell-single-node.yaml":                  tooOldAlone,
-		"tinkerbell-single-node-skip-lb.yaml":          tooOldAlone,
-		"tinkerbell-without-worker-nodes.yaml":         {"users"},
-		"cloudstack-main.yaml":                         {"symlinks./var/lib/"},
-		"cloudstack-main-with-availability-zones.yaml": {"availabilityZones.0.name", "availabilityZones.1.name", "symlinks./var/lib/"},
-		"snow-1-21.yaml":                               slices.Concat(snow, slices.Repeat([]string{"devices", "osFamily", "network.directNetworkInterfaces"}, 2)),
+		"tinkerbell-without-worker-nodes.yaml": {"users"},
+		"snow-1-21.yaml":                       slices.Concat(snow, slices.Repeat([]string{"devices", "osFamily", "network.directNetworkInterfaces"}, 2)),
 		"snow-with-ip-pool.yaml": slices.Concat(snow, slices.Repeat([]string{"devices", "osFamily"}, 3),
 			slices.Repeat([]string{"pools.0.ipStart", "pools.0.ipEnd", "pools.0.subnet", "pools.0.gateway"}, 2)),
 		"vsphere-1-19-gitops-branch.yaml":                       {"apiVersion"},

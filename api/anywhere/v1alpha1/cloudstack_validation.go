@@ -82,7 +82,7 @@ func (m *CloudStackMachineConfig) Validate() field.ErrorList {
 	badDiskOffering(&f, spec.DiskOffering)
 	for _, link := range slices.Sorted(maps.Keys(spec.Symlinks)) {
 		f.If(!symlinkPath.MatchString(link) || !symlinkPath.MatchString(spec.Symlinks[link]), faults.Item("spec.symlinks", link),
-			"does not join two plain paths; start each with /, end neither with it, and use letters, digits and . _ - /")
+			"does not join two plain paths; give each link once, start both with /, and use letters, digits and . _ - /")
 	}
 	for _, key := range slices.Sorted(maps.Keys(spec.UserCustomDetails)) {
 		f.If(slices.Contains(reservedDetails, key), faults.Item("spec.userCustomDetails", key), "is reserved by CloudStack; remove it")

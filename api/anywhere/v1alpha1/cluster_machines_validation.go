@@ -99,15 +99,19 @@ func badWorkerStrategies(c *Cluster, f *faults.List) {
 	}
 }
 
+// missingWorkers lets any cluster leave the list out. One that was emptied is more likely a slip.
 func missingWorkers(c *Cluster, f *faults.List) {
 	if len(c.Spec.WorkerNodeGroupConfigurations) > 0 {
 		return
 	}
-	f.If(!c.onBareMetal(), workersPath, "is empty, which only Tinkerbell and Metal3 allow; add a worker group")
+	f.If(c.Spec.WorkerNodeGroupConfigurations != nil && !c.onBareMetal(), workersPath,
+		"is empty, which only Tinkerbell and Metal3 allow; add a worker group")
 	f.If(len(c.Spec.ControlPlaneConfiguration.Taints) > 0, controlPlanePath+".taints",
 		"would leave pods nowhere to run, as there is no worker group; remove the taints, or add a group")
 	minor, ok := faults.Minor(c.Spec.KubernetesVersion)
-	f.Want(!ok || minor > 21, "spec.kubernetesVersion", c.Spec.KubernetesVersion, `give "1.22" or later, or add a worker group`)
+	// EKS Anywhere's files from before 1.22 do without workers only if they lift the taint themselves.
+	f.Want(!ok || minor > 21 || !c.onBareMetal() || c.Spec.ControlPlaneConfiguration.Taints != nil,
+		"spec.kubernetesVersion", c.Spec.KubernetesVersion, `give "1.22" or later, or add a worker group`)
 }
 
 func badWorkerNames(c *Cluster, f *faults.List) {

@@ -3,6 +3,8 @@ package v1alpha1
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -81,6 +83,10 @@ func (m *VSphereMachineConfig) Default() {
 // Default turns the legacy fields into availability zones. If there
 // are both, the legacy ones stay, for Validate to point at.
 func (d *CloudStackDatacenterConfig) Default() {
+	for i := range d.Spec.AvailabilityZones {
+		zone := &d.Spec.AvailabilityZones[i]
+		zone.Name = cmp.Or(zone.Name, fmt.Sprintf("default-az-%d", i))
+	}
 	legacy := d.Spec
 	if len(legacy.AvailabilityZones) > 0 || len(legacy.Zones) == 0 {
 		return
@@ -97,6 +103,14 @@ func (d *CloudStackDatacenterConfig) Default() {
 // Default fills in what a file may leave out.
 func (m *CloudStackMachineConfig) Default() {
 	m.Spec.Users = withFirstUser(m.Spec.Users, "capc")
+	for _, link := range slices.Sorted(maps.Keys(m.Spec.Symlinks)) {
+		// With its slash a link would name what it leads to. Two spellings of one link are left for Validate to refuse.
+		plain, target := strings.TrimRight(link, "/"), m.Spec.Symlinks[link]
+		if _, taken := m.Spec.Symlinks[plain]; plain == link || !taken {
+			delete(m.Spec.Symlinks, link)
+			m.Spec.Symlinks[plain] = strings.TrimRight(target, "/")
+		}
+	}
 }
 
 // Default fills in what a file may leave out.

@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -48,6 +49,16 @@ func (d *VSphereDatacenterConfig) ValidateUpdate(old *VSphereDatacenterConfig) f
 		f.Frozen("spec.server", old.Spec.Server, d.Spec.Server)
 		f.Frozen("spec.datacenter", old.Spec.Datacenter, d.Spec.Datacenter)
 		f.Frozen("spec.network", old.Spec.Network, d.Spec.Network)
+	}
+	// The provider's webhook refuses these changes, paused or not.
+	for i, domain := range d.Spec.FailureDomains {
+		n := slices.IndexFunc(old.Spec.FailureDomains, func(was VSphereFailureDomain) bool { return was.Name == domain.Name })
+		if n >= 0 && !slices.Contains(old.Spec.FailureDomains, domain) {
+			at, was := faults.Item("spec.failureDomains", i), old.Spec.FailureDomains[n]
+			f.Frozen(at+".computeCluster", was.ComputeCluster, domain.ComputeCluster)
+			f.Frozen(at+".datastore", was.Datastore, domain.Datastore)
+			f.Frozen(at+".network", was.Network, domain.Network)
+		}
 	}
 	return f.Errors()
 }

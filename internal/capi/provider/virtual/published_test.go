@@ -53,7 +53,6 @@ func TestFullClustersAreValidAndBuildAlikeWhenRedacted(t *testing.T) {
 
 func TestPublishedClustersBuild(t *testing.T) {
 	incomplete := map[string]string{
-		"cloudstack-main-with-availability-zones.yaml": `refuses the zone name ""`,
 		"snow-1-21.yaml":           "set spec.identityRef",
 		"snow-with-ip-pool.yaml":   "set spec.identityRef",
 		"vsphere-gitops-1-21.yaml": "set spec.template",
