@@ -12,6 +12,8 @@ import (
 	"github.com/metalsync/metalsync/internal/redact"
 )
 
+var errNoStep = errors.New("the plan has no destructive step")
+
 // Consent is the edit to the approvals that a person asked for.
 type Consent struct {
 	// Given has the steps that become approved.
@@ -74,11 +76,12 @@ func choose(all []Step, machines []string, forget bool) ([]Step, error) {
 	}
 	var tokenless []string
 	for _, step := range chosen {
-		if forget && !step.Forgettable() && step.Group != "" {
+		switch {
+		case forget && !step.Forgettable() && step.Group != "":
 			problems = append(problems, fmt.Errorf("%s cannot be forgotten, because this change does not remove its Cluster from Git", step.Machine))
-		} else if forget && !step.Forgettable() {
+		case forget && !step.Forgettable():
 			problems = append(problems, fmt.Errorf("%s cannot be forgotten, because this change does not remove its host from Git; delete the host's manifest as well as its entry", step.Machine))
-		} else if step.Token == "" {
+		case step.Token == "":
 			tokenless = append(tokenless, step.Machine)
 		}
 	}
@@ -116,7 +119,7 @@ func named(steps []Step, name string) ([]Step, error) {
 	case len(exact) > 0:
 		return exact, nil
 	case len(machines) == 0:
-		return nil, fmt.Errorf("the plan has no destructive step for %q; `metalsync plan` lists the machines", name)
+		return nil, fmt.Errorf("%w for %q; `metalsync plan` lists the machines", errNoStep, name)
 	case len(machines) > 1:
 		return nil, fmt.Errorf("%q could be %s; give the host as NAMESPACE/NAME, or the group as NAMESPACE/CLUSTER/GROUP", name, redact.Sample(machines, 10, " or "))
 	default:
