@@ -37,7 +37,7 @@ var _ = Describe("A new Cluster", func() {
 		Expect(s.condition(condition.Ready)().Status).To(Equal(metav1.ConditionFalse))
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node-first"}}
 		Expect(k8s.Create(ctx, node)).To(Succeed())
-		s.addMachine("first", "a")
+		s.addMachine("first")
 
 		By("letting the one API server stand for the new cluster's too")
 		kubeconfig, err := os.ReadFile(env.Kubeconfig)

@@ -41,7 +41,7 @@ var _ = Describe("A change", func() {
 		Eventually(s.accepted).Should(failsWith(anywhere.ClusterInvalidReason, "kubernetesVersion"))
 		s.report(controlPlaneGroup)
 		Eventually(s.version("a")).Should(HavePrefix("v1.34"))
-		Expect(s.templates("a")()).To(Equal([]string{"-a-1", "-a-1"}))
+		Expect(s.templates()).To(Equal([]string{"-a-1", "-a-1"}))
 	})
 
 	It("of image makes one new template through a crash, and its consent is good once", func() {
@@ -55,7 +55,7 @@ var _ = Describe("A change", func() {
 		stopController()
 		wire.refuse("")
 		startController(Options{})
-		Eventually(s.templates("a")).Should(Equal([]string{"-a-2", "-a-1"}))
+		Eventually(s.templates).Should(Equal([]string{"-a-2", "-a-1"}))
 		Expect(fmt.Sprint(s.object(templateKind, "-a-1").Object)).To(ContainSubstring("os:1"))
 		Expect(s.group(controlPlaneGroup).GetGeneration()).To(BeEquivalentTo(1))
 		s.report("a")
@@ -63,7 +63,7 @@ var _ = Describe("A change", func() {
 
 		s.setImage("1")
 		s.consent()
-		Eventually(s.templates("a")).Should(Equal([]string{"-a-3", "-a-1"}))
+		Eventually(s.templates).Should(Equal([]string{"-a-3", "-a-1"}))
 		s.setImage("2")
 		s.annotate(fleet.ConsentAnnotation, spent)
 		s.settle()
@@ -108,7 +108,7 @@ var _ = Describe("A change", func() {
 		s := newSite().up()
 		machines := []string{"by-name", "by-node", "by-host", "kept"}
 		for _, name := range machines {
-			s.addMachine(name, "a")
+			s.addMachine(name)
 		}
 		s.add(hostKind, "rack-7", "spec: {online: true, consumerRef: {name: infra-by-host}}")
 		Expect(k8s.Status().Patch(ctx, s.group(controlPlaneGroup).Unstructured, mergePatch("status: {conditions: null, readyReplicas: 0}"))).To(Succeed())
@@ -161,7 +161,7 @@ var _ = Describe("A change", func() {
 		Expect(s.replicas("a")()).To(Equal(2))
 		merge(s.group("a").Unstructured, "spec: {replicas: 4}")
 		s.setImage("2")
-		Eventually(s.templates("a")).Should(ContainElement("-a-2"))
+		Eventually(s.templates).Should(ContainElement("-a-2"))
 		Expect(s.replicas("a")()).To(Equal(4))
 		s.edit(scaled(3))
 		Eventually(s.replicas("a")).Should(Equal(3))
@@ -193,7 +193,7 @@ var _ = Describe("A repair", func() {
 		Expect(s.object(templateKind, "-a-1")).NotTo(BeNil())
 		Expect(s.object(healthCheckKind, "-kcp-unhealthy")).NotTo(BeNil())
 		Expect(s.replicas("a")()).To(Equal(2))
-		Expect(s.templates("a")()).To(Equal([]string{"-a-1", "-a-1"}))
+		Expect(s.templates()).To(Equal([]string{"-a-1", "-a-1"}))
 		controlPlane := s.group(controlPlaneGroup).Unstructured
 		Expect(field(controlPlane, "spec.rollout.strategy.rollingUpdate.maxSurge")).To(BeEquivalentTo(1))
 		Expect(field(controlPlane, "spec.kubeadmConfigSpec.postKubeadmCommands")).To(ConsistOf("mine"))
@@ -220,7 +220,7 @@ var _ = Describe("A repair", func() {
 
 	It("makes no new owner over the Machines of one that has gone", func() {
 		s := newSite().up()
-		machine := s.addMachine("orphan", "a")
+		machine := s.addMachine("orphan")
 		Expect(k8s.Delete(ctx, s.group("a").Unstructured)).To(Succeed())
 		Eventually(s.condition(anywhere.WorkersReadyCondition)).Should(failsWith(reasonScalingUp, "has left Machines"))
 		Expect(k8s.Delete(ctx, machine)).To(Succeed())

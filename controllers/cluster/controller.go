@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
-	"github.com/metalsync/metalsync/api/condition"
 )
 
 // +kubebuilder:rbac:groups=anywhere.eks.amazonaws.com,resources=*,verbs=get;list;watch;patch
@@ -111,7 +110,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
 	case err != nil:
 		return ctrl.Result{}, err
-	case !r.RecordOnly && !s.cluster.Paused() && (s.refusal != nil || !s.cluster.Status.Conditions.IsTrue(condition.Ready)):
+	case !r.RecordOnly && s.waits():
 		return ctrl.Result{RequeueAfter: r.retry}, nil
 	}
 	return ctrl.Result{RequeueAfter: idleInterval}, nil

@@ -40,7 +40,7 @@ var _ = Describe("Deleting a Cluster", func() {
 
 	It("with consent needs no config, and lists what remains", func() {
 		s := newSite().inGit().up()
-		s.addMachine("slow", "a")
+		s.addMachine("slow")
 		capiCluster := s.object(clusterKind, "")
 		merge(capiCluster, "metadata: {finalizers: [cluster.cluster.x-k8s.io]}")
 		Expect(k8s.Delete(ctx, lookUp(metalsync.GroupVersion.WithKind("Metal3DatacenterConfig"), s.namespace, "site"))).To(Succeed())

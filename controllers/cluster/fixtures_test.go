@@ -252,11 +252,10 @@ func (s *site) version(group string) func() string {
 	return func() string { return s.group(group).Version() }
 }
 
-func (s *site) templates(group string) func() []string {
-	return func() []string {
-		machine, bootstrap := s.group(group).Templates()
-		return []string{strings.TrimPrefix(machine, s.name), strings.TrimPrefix(bootstrap, s.name)}
-	}
+// templates returns the ends of the names of group a's templates.
+func (s *site) templates() []string {
+	machine, bootstrap := s.group("a").Templates()
+	return []string{strings.TrimPrefix(machine, s.name), strings.TrimPrefix(bootstrap, s.name)}
 }
 
 // report writes the status of a group that has all that it asks for.
@@ -277,12 +276,13 @@ func (s *site) report(group string) {
 	Expect(k8s.Status().Patch(ctx, live.Unstructured, mergePatch(string(data)))).To(Succeed())
 }
 
-func (s *site) addMachine(name, group string) *unstructured.Unstructured {
+// addMachine adds one to group a.
+func (s *site) addMachine(name string) *unstructured.Unstructured {
 	GinkgoHelper()
 	m := create(clusterv1.GroupVersion.WithKind("Machine"), s.built, name, fmt.Sprintf(`
-metadata: {labels: {cluster.x-k8s.io/cluster-name: %s, cluster.x-k8s.io/deployment-name: %[1]s-%s}}
-spec: {clusterName: %[1]s, bootstrap: {dataSecretName: data}, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: Metal3Machine, name: infra-%[3]s}}
-`, s.name, group, name))
+metadata: {labels: {cluster.x-k8s.io/cluster-name: %s, cluster.x-k8s.io/deployment-name: %[1]s-a}}
+spec: {clusterName: %[1]s, bootstrap: {dataSecretName: data}, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: Metal3Machine, name: infra-%[2]s}}
+`, s.name, name))
 	Expect(k8s.Status().Patch(ctx, m, mergePatch("status: {nodeRef: {name: node-"+name+"}}"))).To(Succeed())
 	return m
 }

@@ -9,6 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
+	"github.com/metalsync/metalsync/api/condition"
 	"github.com/metalsync/metalsync/internal/capi"
 	"github.com/metalsync/metalsync/internal/capi/provider"
 	"github.com/metalsync/metalsync/internal/clusterspec"
@@ -86,6 +87,11 @@ func (s *scope) running() bool {
 	}
 	controlPlane, ok := s.live[controlPlaneGroup]
 	return ok && (controlPlane.Progress().Initialized || controlPlane.Progress().Available())
+}
+
+// waits reports whether the cluster needs something that may come with no event.
+func (s *scope) waits() bool {
+	return !s.cluster.Paused() && (s.refusal != nil || !s.cluster.Status.Conditions.IsTrue(condition.Ready))
 }
 
 // refusal is a reason not to act that trying again does not mend. Its message says what does.
