@@ -15,14 +15,14 @@ import (
 	"github.com/metalsync/metalsync/internal/fleet"
 )
 
-// reconcileClaims gives hosts to the entries that have none, and new inputs to failed installs.
+// reconcileClaims gives hosts to the entries that have none, and new inputs to wiped hosts and failed installs.
 func (r *reconciler) reconcileClaims(ctx context.Context, s *scope) error {
 	// An unlinked host may belong to any entry that seems to have none.
 	if !s.sound || len(s.claimsIn(unlinked)) > 0 {
 		return nil
 	}
 	fresh, vanished := s.hostless()
-	retries := slices.DeleteFunc(s.claimsIn(serving), func(c *claim) bool { return !r.mayRetry(ctx, s, c) })
+	retries := slices.DeleteFunc(s.claimsIn(serving), func(c *claim) bool { return !s.wiped(c) && !r.mayRetry(ctx, s, c) })
 	if len(fresh)+len(vanished)+len(retries) == 0 {
 		return nil
 	}
@@ -45,23 +45,29 @@ func (r *reconciler) reconcileClaims(ctx context.Context, s *scope) error {
 	if err := errors.Join(r.confirmSet(ctx, s), r.confirmClaims(ctx, s)); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(retries, func(c *claim) bool { return fleet.Reinstalling(c.host) }) {
+		if err := r.confirmLogin(ctx, s); err != nil {
+			return err
+		}
+	}
 	install := func(c *claim) error { return r.install(ctx, s, c) }
 	offers, offerErr = forEach(offers, install)
 	retries, retryErr = forEach(retries, install)
 	s.claims = append(s.claims, offers...)
 	r.announce(ctx, s, "Claimed", "Claim", offers)
-	r.announce(ctx, s, "Retrying", "Retry", retries)
+	r.announce(ctx, s, "Retrying", "Retry", slices.DeleteFunc(retries, func(c *claim) bool { return !fleet.Looping(c.host) }))
 	return errors.Join(offerErr, retryErr)
 }
 
-// mayRetry reports whether an outdated host is between two tries at its first install.
+// mayRetry reports whether an outdated host is between two tries at an install.
 // At any other time, a new image URL would wipe it or be recorded without being installed.
 func (r *reconciler) mayRetry(ctx context.Context, s *scope, c *claim) bool {
 	host, state := c.host, c.host.Status.Provisioning.State
 	between := idle(host) || state == metal3.StateDeprovisioning ||
 		state == metal3.StateProvisioning && host.Status.ErrorType == metal3.ProvisioningError
 	if !between || !r.installFailed(host) || host.Status.Provisioning.Image.URL != "" ||
-		host.DeletionTimestamp != nil || fleet.Retiring(host) || s.image == nil {
+		host.DeletionTimestamp != nil || fleet.Retiring(host) || s.image == nil ||
+		fleet.Reinstalling(host) && (fleet.Held(host) || !s.mayInstall(c)) {
 		return false
 	}
 	return fleet.ImageURL(&host.Spec) != s.image.URL || len(r.outdatedParts(ctx, s, c)) > 0
@@ -116,6 +122,8 @@ func (r *reconciler) install(ctx context.Context, s *scope, c *claim) error {
 		}
 		metav1.SetMetaDataAnnotation(&host.ObjectMeta, fleet.AddressAnnotation, s.spec.BaremetalHosts[c.hostname].CtlPlaneIP)
 		s.mark(host, c.hostname)
+		s.resumeReinstall(c, host)
+		r.forgetReason(host)
 		host.Spec.Image = s.image.DeepCopy()
 		host.Spec.UserData = &corev1.SecretReference{Namespace: host.Namespace, Name: userData.secretFor(s.set, c.hostname)}
 		host.Spec.NetworkData = &corev1.SecretReference{Namespace: host.Namespace, Name: networkData.secretFor(s.set, c.hostname)}

@@ -198,8 +198,8 @@ var _ = Describe("Claiming", func() {
 		addHosts("h1")
 		set := provisioned(newSet("web", "a"))
 		annotate("h1", metal3.PausedAnnotation, "")
-		editStatus(now(host("h1")), "{errorType: power management error, errorMessage: hunter2}")
-		Eventually(current(set)).Should(And(report("h1 (a) [power management error]"), Not(report("hunter2"))))
+		editStatus(now(host("h1")), "{errorType: power management error, errorMessage: 'no answer from redfish://root:hunter2@192.0.2.1'}")
+		Eventually(current(set)).Should(And(report("h1 (a) [power management error: no answer from redfish://***@192.0.2.1]"), Not(report("hunter2"))))
 	})
 
 	It("does nothing while paused", func() {

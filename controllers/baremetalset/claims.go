@@ -28,6 +28,8 @@ const (
 	releasing
 	// forgotten has consent to forget. The sync deletes it; the set never touches it.
 	forgotten
+	// abandoned is dead. The sync deletes it once the status has dropped it, and its entry then gets another host.
+	abandoned
 	// unlinked belongs to an entry, but nothing says which.
 	unlinked
 	// duplicate names an entry that another host serves.
@@ -72,7 +74,7 @@ func (r *reconciler) readClaims(ctx context.Context, s *scope) error {
 		host := &hosts.Items[i]
 		c := &claim{host: host, hostname: host.Labels[fleet.HostnameLabel(s.set.Name)]}
 		// A lost or mistyped label must not cost the machine its disks.
-		if known := recordedAs[host.Name]; c.hostname == "" || !s.wants(c.hostname) && s.wants(known) {
+		if known := recordedAs[host.Name]; c.hostname == "" || !s.wants(c.hostname) && s.wants(known) && !s.inDoubt(host, known) {
 			c.hostname = known
 		}
 		c.role = s.roleOf(c)
@@ -96,6 +98,8 @@ func (r *reconciler) readClaims(ctx context.Context, s *scope) error {
 
 func (s *scope) roleOf(c *claim) role {
 	switch {
+	case fleet.Abandoned(c.host):
+		return abandoned
 	case fleet.Consented(c.host, fleet.Forget):
 		return forgotten
 	case fleet.Releasing(c.host):
@@ -115,17 +119,16 @@ func (s *scope) roleOf(c *claim) role {
 // The cache waits for writes that are known to have succeeded; this also finds
 // those whose answer was lost, and those of an earlier process.
 func (r *reconciler) confirmClaims(ctx context.Context, s *scope) error {
-	labelled := &metav1.PartialObjectMetadataList{}
-	labelled.SetGroupVersionKind(metal3.GroupVersion.WithKind("BareMetalHostList"))
-	if err := r.live.List(ctx, labelled, client.InNamespace(s.spec.BmhNamespace), ownerSelector(s.set)); err != nil {
-		return fmt.Errorf("listing the set's hosts: %w", err)
+	labelled, err := r.labelledHosts(ctx, s)
+	if err != nil {
+		return err
 	}
 	known := map[string]bool{}
 	for _, c := range s.claims {
 		known[c.host.Name] = true
 	}
-	for i := range labelled.Items {
-		now := &labelled.Items[i]
+	for i := range labelled {
+		now := &labelled[i]
 		if known[now.Name] {
 			continue
 		}

@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -57,12 +58,13 @@ type reconciler struct {
 	cache   client.Reader
 	live    client.Reader
 	events  events.EventRecorder
+	clock   clock.PassiveClock
 
 	// claiming lets one set at a time choose hosts and addresses.
 	claiming sync.Mutex
 	// inputs maps a set's key to its inputCache.
 	inputs sync.Map
-	// failedInstalls holds the UIDs of hosts whose install has failed and not yet succeeded.
+	// failedInstalls holds the reason, by host UID, of each install that has failed and not yet succeeded.
 	// Metal3 clears the error as it retries, so only the watch is sure to see it.
 	failedInstalls sync.Map
 }
@@ -81,6 +83,10 @@ type scope struct {
 	login *cloudinit.Login
 	// image is what a host claimed now would get. It is nil until reconcileServer knows it.
 	image *metal3.Image
+	// served is wave.Served of the server that the set names, if reconcileServer found it.
+	served string
+	// wakeAfter is set by reconcileWave while it waits for a maintenance window.
+	wakeAfter time.Duration
 
 	input, server condition.Condition
 	// unplaced is filled by reconcileClaims.
@@ -98,6 +104,10 @@ func (s *scope) wants(hostname string) bool {
 
 // Setup adds the controller to a manager.
 func Setup(mgr ctrl.Manager) error {
+	return setup(mgr, clock.RealClock{})
+}
+
+func setup(mgr ctrl.Manager, now clock.PassiveClock) error {
 	c, err := client.New(mgr.GetConfig(), client.Options{
 		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: fieldManager,
 		Cache: &client.CacheOptions{Reader: mgr.GetCache(), EnableReadYourWritesConsistency: new(true)},
@@ -108,6 +118,7 @@ func Setup(mgr ctrl.Manager) error {
 	r := &reconciler{
 		client:  c,
 		secrets: client.WithFieldOwner(mgr.GetClient(), fieldManager),
+		clock:   now,
 		cache:   mgr.GetCache(),
 		live:    mgr.GetAPIReader(),
 		events:  mgr.GetEventRecorder(fieldManager),
@@ -142,7 +153,11 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil && firstFault(err) == nil {
 		return ctrl.Result{RequeueAfter: settleDelay}, nil
 	}
-	return ctrl.Result{}, err
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	// A timer does not follow a clock that is set.
+	return ctrl.Result{RequeueAfter: min(s.wakeAfter, time.Hour)}, nil
 }
 
 func (r *reconciler) reconcile(ctx context.Context, s *scope) error {
@@ -160,7 +175,7 @@ func (r *reconciler) reconcile(ctx context.Context, s *scope) error {
 	// One host's trouble must not hold up the others, so every phase runs.
 	var errs []error
 	for _, phase := range []func(context.Context, *scope) error{
-		r.reconcileServer, r.reconcileMarks, r.reconcileReleases, r.reconcileClaims, r.reconcileSecrets,
+		r.reconcileServer, r.reconcileMarks, r.reconcileFailures, r.reconcileWave, r.reconcileReleases, r.reconcileClaims, r.reconcileSecrets,
 	} {
 		errs = append(errs, phase(ctx, s))
 	}

@@ -72,7 +72,7 @@ func (r *reconciler) readInputs(ctx context.Context, s *scope) error {
 func (s *scope) uninstalled() []string {
 	done := make(map[string]bool, len(s.claims))
 	for _, c := range s.claimsIn(serving, forgotten) {
-		done[c.hostname] = installed(c.host)
+		done[c.hostname] = installed(c.host) && !fleet.Reinstalling(c.host)
 	}
 	var hostnames []string
 	for hostname := range s.spec.BaremetalHosts {

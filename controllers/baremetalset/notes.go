@@ -22,6 +22,10 @@ type topic int
 
 const (
 	needsApproval topic = iota
+	waveStopped
+	otherTarget
+	notReinstallable
+	doubtful
 	hostVanished
 	hostUnlinked
 	hostDuplicate
@@ -33,25 +37,43 @@ const (
 	// The topics from here on pass without anyone's help, or by someone's choice.
 	addressHeld
 	hostFrozen
+	hostHeld
 	beingForgotten
 	beingReleased
+	awaitingDrain
+	downBeforeTurn
+	waveCrowded
+	waveWaits
+	beingReinstalled
+	waveLeft
 	topics
 )
 
 var topicText = [topics]string{
-	needsApproval:   "approval is required to wipe %s: commit the consent that `metalsync approve` writes, or put the entries back",
-	hostVanished:    "the set has lost %s: bring the BareMetalHost back, or remove the entry and add it again to get another host",
-	hostUnlinked:    "nothing links %s to an entry, so no host is claimed: restore the label <set>-osbms-hostname",
-	hostDuplicate:   "another host serves the entry of %s: correct the label <set>-osbms-hostname",
-	pinnedElsewhere: "the bmhRef of an entry names another host than %s, and nothing is moved: correct it, or remove the entry and add it again",
-	hostInError:     "Metal3 reports an error on %s: see the BareMetalHost's status.errorMessage",
-	installLoops:    "the install failed and is being retried on %s: see the BareMetalHost's events, and correct the set or the host",
-	imageCleared:    "the image was taken off %s: remove the entry and add it again to install a host",
-	hostDeleted:     "the BareMetalHost of a wanted entry is being deleted: %s",
-	addressHeld:     "waiting for the address of %s",
-	hostFrozen:      "Metal3 does not act on a paused or detached host: %s",
-	beingForgotten:  "waiting for the sync to forget %s",
-	beingReleased:   "releasing %s",
+	needsApproval:    "approval is required to wipe %s: commit the consent that `metalsync approve` writes, or put the entries back",
+	doubtful:         "a restore left %s doubtful: say what is there with `metalsync host settle`",
+	hostVanished:     "the set has lost %s: bring the BareMetalHost back, or remove the entry and add it again to get another host",
+	hostUnlinked:     "nothing links %s to an entry, so no host is claimed: restore the label <set>-osbms-hostname",
+	hostDuplicate:    "another host serves the entry of %s: correct the label <set>-osbms-hostname",
+	pinnedElsewhere:  "the bmhRef of an entry names another host than %s, and nothing is moved: correct it, or remove the entry and add it again",
+	hostInError:      "Metal3 reports an error on %s",
+	installLoops:     "the install failed and is being retried on %s: correct the set or the host",
+	imageCleared:     "the image was taken off %s: remove the entry and add it again to install a host",
+	hostDeleted:      "the BareMetalHost of a wanted entry is being deleted: %s",
+	addressHeld:      "waiting for the address of %s",
+	hostFrozen:       "Metal3 does not act on a paused or detached host: %s",
+	beingForgotten:   "waiting for the sync to forget %s",
+	beingReleased:    "releasing %s",
+	hostHeld:         "waiting for the removal of the annotation metalsync.io/hold from %s",
+	waveStopped:      "the wave has stopped, because the reinstall failed on %s: repair the host, approve another image, or mark the host for maintenance",
+	otherTarget:      "the reinstall of %s was approved for another image or other data: put those back, or commit what `metalsync approve --reinstall` writes",
+	notReinstallable: "Metal3 cannot reinstall an externally provisioned host: withdraw the approval of %s",
+	awaitingDrain:    "drain %s, then remove the annotation metalsync.io/hold",
+	downBeforeTurn:   "the wave passes over %s until it is provisioned, powered on and free of errors",
+	waveCrowded:      "hosts that are down count against maxUnavailable: %s",
+	waveWaits:        "the wave waits for %s",
+	beingReinstalled: "reinstalling %s",
+	waveLeft:         "%s left to reinstall",
 }
 
 // notes gathers, from concurrent writers, which hosts each topic applies to.
@@ -72,7 +94,7 @@ func (n *notes) sentences(first, end topic) []string {
 	for t := first; t < end; t++ {
 		if items := n.items[t]; len(items) > 0 {
 			slices.Sort(items)
-			out = append(out, fmt.Sprintf(topicText[t], some(items, ", ")))
+			out = append(out, fmt.Sprintf(topicText[t], some(slices.Compact(items), ", ")))
 		}
 	}
 	return out

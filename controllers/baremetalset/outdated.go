@@ -2,13 +2,9 @@ package baremetalset
 
 import (
 	"context"
-	"path"
 	"slices"
-	"strings"
 
-	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
-
-	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
+	"github.com/metalsync/metalsync/internal/wave"
 )
 
 const imagePart = "image"
@@ -18,7 +14,7 @@ const imagePart = "image"
 func (r *reconciler) outdatedParts(ctx context.Context, s *scope, c *claim) []string {
 	var parts []string
 	last := s.set.Status.OutdatedHosts[c.hostname]
-	if s.image == nil && slices.Contains(last, imagePart) || s.image != nil && s.imageDiffers(c.host.Spec.Image) {
+	if s.image == nil && slices.Contains(last, imagePart) || s.image != nil && wave.ImageDiffers(c.host.Spec.Image, s.image, s.spec.OSImageDeploymentType) {
 		parts = append(parts, imagePart)
 	}
 	for _, kind := range dataKinds {
@@ -27,22 +23,6 @@ func (r *reconciler) outdatedParts(ctx context.Context, s *scope, c *claim) []st
 		}
 	}
 	return parts
-}
-
-func (s *scope) imageDiffers(have *metal3.Image) bool {
-	if have == nil {
-		return false
-	}
-	isDigest := func(checksum string) bool { return checksum != "" && !strings.Contains(checksum, "/") }
-	switch want := s.image; {
-	case isDigest(have.Checksum) && isDigest(want.Checksum) && len(have.Checksum) == len(want.Checksum):
-		return have.Checksum != want.Checksum
-	case s.spec.OSImageDeploymentType == baremetal.PassThrough:
-		return have.URL != want.URL
-	default:
-		// The rest of a server's URL changes whenever its pod moves.
-		return path.Base(have.URL) != path.Base(want.URL)
-	}
 }
 
 func (r *reconciler) dataDiffers(ctx context.Context, s *scope, c *claim, kind dataKind) bool {

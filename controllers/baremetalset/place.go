@@ -15,15 +15,16 @@ import (
 )
 
 // hostless returns, sorted, the wanted entries that hold no host. Those with a
-// record have lost theirs; the others are new.
+// record have lost theirs; the others are new. One that a restore left doubtful is neither.
 func (s *scope) hostless() (fresh, vanished []string) {
 	held := make(map[string]bool, len(s.claims))
 	for _, c := range s.claims {
 		held[c.hostname] = true
 	}
+	doubtful := fleet.DoubtfulEntries(s.set)
 	for _, hostname := range slices.Sorted(maps.Keys(s.spec.BaremetalHosts)) {
 		switch record := s.set.Status.BaremetalHosts[hostname]; {
-		case held[hostname], s.deleting():
+		case held[hostname], s.deleting(), doubtful[hostname]:
 		case record.BmhRef == "" || record.BmhRef == "unassigned":
 			fresh = append(fresh, hostname)
 		default:

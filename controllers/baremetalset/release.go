@@ -45,6 +45,9 @@ func (r *reconciler) release(ctx context.Context, s *scope) error {
 		case errors.Is(err, teardown.ErrNoConsent):
 			s.notes.add(needsApproval, c.String())
 			return nil
+		case errors.Is(err, teardown.ErrHeld):
+			s.notes.add(hostHeld, c.String())
+			return nil
 		case errors.Is(err, teardown.ErrFrozen):
 			s.notes.add(hostFrozen, c.String())
 			return nil
@@ -80,7 +83,7 @@ func (s *scope) unclaim(host *metal3.BareMetalHost) {
 	delete(host.Labels, fleet.HostnameLabel(s.set.Name))
 	for _, annotation := range []string{
 		fleet.TokenAnnotation, fleet.ConsentAnnotation, fleet.ReleasingAnnotation, fleet.AddressAnnotation,
-		fleet.GuardedAnnotation, deleteHostAnnotation,
+		fleet.GuardedAnnotation, deleteHostAnnotation, fleet.ReinstallingAnnotation, fleet.InstallFailedAnnotation,
 	} {
 		delete(host.Annotations, annotation)
 	}

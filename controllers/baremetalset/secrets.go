@@ -124,6 +124,13 @@ func (r *reconciler) deleteUnused(ctx context.Context, s *scope, secrets []metav
 			}
 		}
 	}
+	// A host that gets a new board is gone for a moment, and comes back with these.
+	for _, hostname := range vanished {
+		record := s.set.Status.BaremetalHosts[hostname]
+		for _, name := range []string{record.UserDataSecretName, record.NetworkDataSecretName} {
+			used[types.NamespacedName{Namespace: s.spec.BmhNamespace, Name: name}] = true
+		}
+	}
 	var unused []*corev1.Secret
 	for i := range secrets {
 		secret := &secrets[i]

@@ -16,6 +16,7 @@ import (
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 	"github.com/metalsync/metalsync/api/condition"
 	"github.com/metalsync/metalsync/internal/fleet"
+	"github.com/metalsync/metalsync/internal/wave"
 )
 
 const serverReady = "OpenStackBaremetalSet provision server ready"
@@ -57,6 +58,7 @@ func (r *reconciler) findImage(ctx context.Context, s *scope) error {
 			fmt.Sprintf("OpenStackProvisionServer %s does not exist: create it, or remove provisionServerName", name))
 		return nil
 	case s.spec.ProvisionServerName != "":
+		s.served = wave.Served(server.Spec.OSContainerImageURL, server.Spec.OSImage)
 		s.useServer(server)
 		return r.dropGeneratedServer(ctx, s)
 	case server != nil && !generatedBy(s.set, server):

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +28,7 @@ func (r *reconciler) writeStatus(ctx context.Context, s *scope, fault error) err
 		ObservedGeneration: s.set.Generation,
 		BaremetalHosts:     s.records(),
 		OutdatedHosts:      map[string][]string{},
+		Wave:               r.waveStatus(s),
 	}
 	for _, c := range s.claimsIn(serving) {
 		if parts := r.outdatedParts(ctx, s, c); len(parts) > 0 {
@@ -36,7 +36,7 @@ func (r *reconciler) writeStatus(ctx context.Context, s *scope, fault error) err
 		}
 	}
 	r.noteHosts(s)
-	next.Conditions = last.Conditions.Next(time.Now(), s.input, s.server, s.provisioningCondition(len(next.OutdatedHosts), fault))
+	next.Conditions = last.Conditions.Next(r.clock.Now(), s.input, s.server, s.provisioningCondition(len(next.OutdatedHosts), fault))
 	if equality.Semantic.DeepEqual(last, next) {
 		return nil
 	}
@@ -63,7 +63,7 @@ func (s *scope) records() map[string]baremetal.HostStatus {
 		record := baremetal.HostStatus{
 			Hostname:              c.hostname,
 			BmhRef:                c.host.Name,
-			ProvisioningState:     string(c.host.Status.Provisioning.State),
+			ProvisioningState:     string(fleet.Steady(c.host).Status.Provisioning.State),
 			UserDataSecretName:    userData.secretOn(c.host).Name,
 			NetworkDataSecretName: networkData.secretOn(c.host).Name,
 		}
@@ -79,8 +79,8 @@ func (s *scope) records() map[string]baremetal.HostStatus {
 	return records
 }
 
-// noteHosts never repeats Metal3's error message, which can hold credentials and changes with each try.
 func (r *reconciler) noteHosts(s *scope) {
+	s.noteDoubts()
 	_, vanished := s.hostless()
 	for _, hostname := range vanished {
 		s.notes.add(hostVanished, fmt.Sprintf("%s (%s)", s.set.Status.BaremetalHosts[hostname].BmhRef, hostname))
@@ -91,7 +91,7 @@ func (r *reconciler) noteHosts(s *scope) {
 			s.notes.add(pinnedElsewhere, c.String())
 		}
 		switch {
-		case c.role == forgotten:
+		case c.role == forgotten, c.role == abandoned:
 			s.notes.add(beingForgotten, c.String())
 		case c.role == unlinked:
 			s.notes.add(hostUnlinked, c.String())
@@ -100,12 +100,12 @@ func (r *reconciler) noteHosts(s *scope) {
 		case c.role == serving && host.DeletionTimestamp != nil:
 			s.notes.add(hostDeleted, c.String())
 		case c.role == serving && r.installFailed(host):
-			s.notes.add(installLoops, c.String())
+			s.notes.add(installLoops, withReason(c))
 		case host.Status.ErrorType != "":
-			s.notes.add(hostInError, fmt.Sprintf("%s [%s]", c, host.Status.ErrorType))
-		case c.role == serving && !fleet.Deploys(&host.Spec) && !host.Spec.ExternallyProvisioned:
+			s.notes.add(hostInError, withReason(c))
+		case c.role == serving && !fleet.Deploys(&host.Spec) && !host.Spec.ExternallyProvisioned && !fleet.Reinstalling(host):
 			s.notes.add(imageCleared, c.String())
-		case frozen(host) && (c.role == releasing || !installed(host)):
+		case frozen(host) && (c.role == releasing || !installed(host) || fleet.Reinstalling(host)):
 			s.notes.add(hostFrozen, c.String())
 		case c.role == releasing, c.role == replaced, c.role == unwanted && host.DeletionTimestamp != nil:
 			s.notes.add(beingReleased, c.String())

@@ -15,6 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
+	clocktest "k8s.io/utils/clock/testing"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,11 +28,12 @@ import (
 )
 
 var (
-	ctx      = context.Background()
-	env      *testenv.Env
-	k8s      client.Client
-	machines *sim.Machines
-	wire     = &tap{}
+	ctx       = context.Background()
+	env       *testenv.Env
+	k8s       client.Client
+	machines  *sim.Machines
+	wire      = &tap{}
+	testClock = clocktest.NewFakePassiveClock(time.Now())
 
 	stopController, stopMetal3 func()
 )
@@ -76,7 +78,7 @@ func startController() {
 		Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	Expect(err).NotTo(HaveOccurred())
-	Expect(Setup(mgr)).To(Succeed())
+	Expect(setup(mgr, testClock)).To(Succeed())
 	stopController = testenv.Background(ctx, mgr.Start)
 }
 

@@ -97,39 +97,16 @@ func looksTheSame(a, b *metal3.BareMetalHost) bool {
 		a.Status.Provisioning.State == b.Status.Provisioning.State &&
 		a.Status.Provisioning.Image.URL == b.Status.Provisioning.Image.URL &&
 		a.Status.ErrorType == b.Status.ErrorType && a.Status.OperationalStatus == b.Status.OperationalStatus &&
+		a.Status.ErrorMessage == b.Status.ErrorMessage && a.Status.PoweredOn == b.Status.PoweredOn &&
 		reflect.DeepEqual(a.Status.HardwareDetails, b.Status.HardwareDetails)
-}
-
-func (r *reconciler) trackInstall(before, after *metal3.BareMetalHost) {
-	switch {
-	case after == nil:
-		r.failedInstalls.Delete(before.UID)
-	case after.Status.Provisioning.State == metal3.StateProvisioned, !fleet.Deploys(&after.Spec):
-		r.failedInstalls.Delete(after.UID)
-	case after.Status.ErrorType == metal3.ProvisioningError,
-		before != nil && before.Status.Provisioning.State == metal3.StateProvisioning &&
-			after.Status.Provisioning.State == metal3.StateDeprovisioning:
-		r.failedInstalls.Store(after.UID, true)
-	}
-}
-
-func (r *reconciler) installFailed(host *metal3.BareMetalHost) bool {
-	_, failed := r.failedInstalls.Load(host.UID)
-	return (failed || host.Status.ErrorType == metal3.ProvisioningError) &&
-		fleet.Deploys(&host.Spec) && host.Status.Provisioning.State != metal3.StateProvisioned
 }
 
 // pinsChanged wakes the sets that may have been waiting for a host that a set no longer pins.
 func (r *reconciler) pinsChanged(ctx context.Context, before, after *baremetal.OpenStackBaremetalSet) []types.NamespacedName {
-	if before == nil || after != nil && after.Generation == before.Generation {
+	if before == nil || after != nil && after.Generation == before.Generation || !placement.Pins(before) {
 		return nil
 	}
-	for _, entry := range before.Spec.BaremetalHosts {
-		if entry.BmhRef != "" {
-			return r.interested(ctx, inFreeHosts(before.HostNamespace()), nil)
-		}
-	}
-	return nil
+	return r.interested(ctx, inFreeHosts(before.HostNamespace()), nil)
 }
 
 func (r *reconciler) hardwareChanged(ctx context.Context, _, after *metal3.HardwareData) []types.NamespacedName {

@@ -53,7 +53,7 @@ func (p *pass) marksFor(host *metal3.BareMetalHost) (retiring, withdraw bool) {
 			ours = fleet.ManagedBy(set, p.Sync)
 		}
 		step := p.steps[key]
-		withdraw = ours && (!step.Approved || consent != fleet.Consent(step.Action, step.Token))
+		withdraw = ours && (!step.Approved || p.withheld(step) || consent != fleet.Consent(step.Action, step.Token))
 	}
 	if ownHost {
 		retiring = p.Prunes(manifest.HostKind, host)
@@ -67,7 +67,8 @@ func (p *pass) passConsent(trigger plan.Trigger) func(context.Context) error {
 	return func(ctx context.Context) error {
 		var hosts []*metal3.BareMetalHost
 		for key, step := range p.steps {
-			if host := p.Fleet.Hosts[key]; step.Trigger == trigger && step.Approved && host != nil && !fleet.Consented(host, step.Action) {
+			if host := p.Fleet.Hosts[key]; step.Trigger == trigger && step.Approved && host != nil && !p.withheld(step) &&
+				host.Annotations[fleet.ConsentAnnotation] != fleet.Consent(step.Action, step.Token) {
 				hosts = append(hosts, host)
 			}
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/install"
 	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/internal/placement"
 	"github.com/metalsync/metalsync/internal/plan"
 )
 
@@ -42,6 +43,8 @@ type Outcome struct {
 	Waiting []string
 	// Leaving describes objects that are on their way out, and Kept those that have left Git and stay.
 	Leaving, Kept []string
+	// Skipped describes objects that are marked not to be reconciled.
+	Skipped []string
 }
 
 // stage orders writes so that what an object needs is there before it.
@@ -52,6 +55,7 @@ const (
 	accounts
 	inputs
 	others
+	pinningSets
 	sets
 	destructive
 	clusters
@@ -82,7 +86,11 @@ func (ch *Changes) Apply(ctx context.Context, m Mandate) (Outcome, error) {
 		p.steps[step.Host] = step
 	}
 	err := p.run(ctx)
-	for _, notes := range [][]string{p.Waiting, p.Leaving, p.Kept} {
+	p.noteSkipped()
+	for key := range p.replacing {
+		p.note(&p.Waiting, "%s is being created again for its new board", manifest.IDOf(manifest.HostKind, key))
+	}
+	for _, notes := range [][]string{p.Waiting, p.Leaving, p.Kept, p.Skipped} {
 		slices.Sort(notes)
 	}
 	return p.Outcome, err
@@ -97,9 +105,9 @@ func (p *pass) run(ctx context.Context) error {
 		return func(ctx context.Context) error { return each(ctx, stages[s], p.write) }
 	}
 	for _, phase := range []func(context.Context) error{
-		p.markRetiring, p.withdrawClusterConsent,
+		p.markRetiring, p.callOffReplacements, p.withdrawClusterConsent,
 		write(definitions), p.awaitDefinitions, write(accounts), write(inputs), write(others),
-		p.passConsent(plan.EntryRemoved), write(sets), write(destructive),
+		p.passConsent(plan.EntryRemoved), write(pinningSets), write(sets), write(destructive), p.passConsent(plan.WaveApproved),
 		p.pruneCatalogs, write(clusters), p.passClusterConsent,
 		p.passConsent(plan.HostRemoved), p.prune,
 	} {
@@ -118,6 +126,8 @@ func (p *pass) stageOf(t *target) stage {
 		return accounts
 	case kind == manifest.SecretKind, kind == manifest.ConfigMapKind:
 		return inputs
+	case t.Set != nil && placement.Pins(t.Set):
+		return pinningSets
 	case kind == manifest.SetKind:
 		return sets
 	case kind == manifest.ClusterKind:
@@ -159,11 +169,15 @@ func (p *pass) awaitDefinitions(ctx context.Context) error {
 func (p *pass) write(ctx context.Context, t *target) error {
 	live := p.live(t.id)
 	switch {
+	case t.Host != nil && p.replacing[t.id.NamespacedName]:
+		return nil
 	case live != nil && live.deleting:
 		p.note(&p.Waiting, "%s is being deleted, and will be created again", t.id)
 		return p.reclaimSet(ctx, t)
 	case t.Host != nil:
 		return p.writeHost(ctx, t)
+	case t.id.GroupKind == manifest.SyncKind:
+		return p.writeSync(ctx, t)
 	default:
 		return p.store(ctx, t, t.object(t.fields))
 	}

@@ -16,8 +16,9 @@ import (
 
 func newApproveCommand() *cobra.Command {
 	var flags planFlags
+	var reinstall reinstallFlags
 	var machines []string
-	var forget, tidy bool
+	var forget, abandon, tidy bool
 	cmd := &cobra.Command{
 		Use:   "approve [PATH]",
 		Short: "Write consent for the destructive steps of the plan",
@@ -29,11 +30,17 @@ it can act only once.`,
   metalsync approve clusters/lab --machine metal3/node-3 --machine compute-7
   metalsync approve --machine prod --machine staging/md-0
   metalsync approve --forget
+  metalsync approve --abandon --machine metal3/node-9
+  metalsync approve --reinstall --set compute -l rack=r1
   metalsync approve --tidy`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("machine") && len(machines) == 0 {
 				return errors.New("--machine is empty; name a machine, or leave the flag out to approve the whole plan")
+			}
+			selection, err := reinstall.selection(cmd, machines)
+			if err != nil {
+				return err
 			}
 			local, err := flags.read(cmd, args)
 			if err != nil {
@@ -52,6 +59,12 @@ it can act only once.`,
 			if tidy {
 				return a.tidy()
 			}
+			if reinstall.asked {
+				return a.reinstall(selection)
+			}
+			if abandon {
+				return a.abandon(machines)
+			}
 			return a.approve(machines, forget)
 		},
 	}
@@ -61,6 +74,9 @@ it can act only once.`,
 	cmd.Flags().BoolVar(&tidy, "tidy", false, "remove spent approvals, and approve nothing")
 	cmd.MarkFlagsMutuallyExclusive("tidy", "machine")
 	cmd.MarkFlagsMutuallyExclusive("tidy", "forget")
+	reinstall.bind(cmd)
+	cmd.Flags().BoolVar(&abandon, "abandon", false, "let go of the named dead machines, whose hosts are removed from Git, without reaching or erasing them")
+	cmd.MarkFlagsMutuallyExclusive("abandon", "forget", "tidy", "reinstall")
 	return cmd
 }
 
@@ -93,6 +109,10 @@ func (a approver) approve(machines []string, forget bool) error {
 		return errors.New("nothing was written: your branch is behind what is applied, so this could approve destroying machines that others added; " +
 			"bring it up to date or, to roll back on purpose, name the machines with --machine or push first")
 	}
+	return a.write(consent)
+}
+
+func (a approver) write(consent plan.Consent) error {
 	fmt.Fprint(a.cmd.OutOrStdout(), planview.Steps(a.local.Basis, consent.Given, planview.TextOptions{Color: takesColor(a.cmd.OutOrStdout()), All: true}))
 	// Withdraw first: if the write then fails, the change is held and nothing is wiped.
 	if err := a.remove("replaced", consent.Withdrawn); err != nil {

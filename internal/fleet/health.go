@@ -26,8 +26,11 @@ type Health struct {
 	Clusters, ReadyClusters int
 }
 
-// State returns a host's provisioning state, or "new" before Metal3 has seen it.
+// State returns a host's provisioning state, "new" before Metal3 has seen it, or "doubtful".
 func State(h *metal3.BareMetalHost) string {
+	if Doubtful(h) {
+		return "doubtful"
+	}
 	return cmp.Or(string(h.Status.Provisioning.State), "new")
 }
 
@@ -38,11 +41,13 @@ func ErrorMessage(h *metal3.BareMetalHost) string {
 
 // Assess returns the health of a fleet.
 func Assess(f Fleet) Health {
-	health := Health{States: map[string]int{}}
+	health := Health{States: map[string]int{}, Failing: f.Doubts()}
 	for key, host := range f.Hosts {
+		host = Steady(host)
 		health.States[State(host)]++
 		switch _, claimed := ClaimOf(host); {
-		case claimed && InUse(host) && !host.Spec.Online:
+		case Doubtful(host):
+		case claimed && InUse(host) && !Reinstalling(host) && !host.Spec.Online && !Overridden(host):
 			health.Failing = append(health.Failing, fmt.Sprintf("host %s: a set holds it, and something has set online to false", key))
 		case host.Status.ErrorType != "":
 			health.Failing = append(health.Failing,
@@ -138,7 +143,7 @@ func deletionNote(h *metal3.BareMetalHost) string {
 	if h.DeletionTimestamp == nil {
 		return ""
 	}
-	remedy := "if its BMC is gone for good, annotate it with " + metal3.DetachedAnnotation + `='{"force":true}'`
+	remedy := "if its BMC is gone for good, abandon it: metalsync approve --abandon --machine " + KeyOf(h).String()
 	if Paused(h) {
 		remedy = "it is paused, so remove its annotation " + metal3.PausedAnnotation
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -31,6 +32,7 @@ func renderReadme(sync types.NamespacedName, s Snapshot, departed []*Host, tombs
 	r.revisions()
 	health := fleet.Assess(s.Own)
 	r.list("Failing", health.Failing)
+	r.list("Maintenance and holds", setAside(s.Own))
 	r.totals(health)
 	r.clusters()
 	r.sets()
@@ -41,6 +43,7 @@ func renderReadme(sync types.NamespacedName, s Snapshot, departed []*Host, tombs
 		}
 	}
 	r.list("Installed, and not in the cluster", absent)
+	r.list("Left, and not erased", unerased(departed))
 	var running []string
 	for _, record := range tombstones {
 		if record.Fate != Retired {
@@ -128,6 +131,9 @@ func (r *readme) sets() {
 		record := RecordSet(set)
 		r.printf("## Set [%s](%s/%s.yaml)\n\n%d entries. %s\n\n",
 			md.Code(key.String()), setsDir, key, len(set.Spec.BaremetalHosts), md.Code(record.Message))
+		if n := len(record.Outdated); n > 0 {
+			r.printf("%d outdated until reinstalled.\n\n", n)
+		}
 		if rows += len(set.Spec.BaremetalHosts); rows > maxEntryRows || len(set.Spec.BaremetalHosts) == 0 {
 			continue
 		}
@@ -137,6 +143,9 @@ func (r *readme) sets() {
 			if bound, ok := record.Hosts[name]; ok {
 				link := path.Join(hostsDir, set.HostNamespace(), bound.BmhRef) + ".yaml"
 				host, state = fmt.Sprintf("[%s](%s)", md.Code(bound.BmhRef), link), bound.ProvisioningState
+			}
+			if parts := record.Outdated[name]; len(parts) > 0 {
+				state += ", outdated " + strings.Join(parts, ", ")
 			}
 			r.WriteString(md.Row(md.Code(name), md.Code(set.Spec.BaremetalHosts[name].CtlPlaneIP), host, md.Code(state)))
 		}

@@ -33,10 +33,14 @@ type Status struct {
 	Prune           bool   `json:"prune"`
 	Suspended       bool   `json:"suspended,omitempty"`
 	AppliedRevision string `json:"appliedRevision,omitempty"`
+	// Settings is the rest of the sync's spec.
+	Settings *Settings `json:"settings,omitempty"`
 	// Held is a revision that waits for consent.
 	Held *Rejection `json:"held,omitempty"`
 	// Refused is a revision that cannot be applied as it is.
 	Refused *Rejection `json:"refused,omitempty"`
+	// LiveApprovals is the latest consent that was given straight to the cluster. It is a record, and gives none.
+	LiveApprovals []metalsync.LiveApproval `json:"liveApprovals,omitempty"`
 }
 
 // Rejection says why a revision is not applied.
@@ -55,6 +59,8 @@ const (
 	Retired Fate = "retired"
 	// Forgotten means that the host was deleted and the machine keeps its installation.
 	Forgotten Fate = "forgotten"
+	// Abandoned means that the host was deleted without Metal3 reaching the machine, which is not erased.
+	Abandoned Fate = "abandoned"
 	// Missing means that the host of an installed machine is gone, and nobody saw how.
 	Missing Fate = "missing"
 )
@@ -64,6 +70,9 @@ type Host struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Fate      Fate   `json:"fate,omitempty"`
+	// Erasure is set once a teardown has finished, and in a tombstone, where ErasureNote spells it out.
+	Erasure     fleet.Erasure `json:"erasure,omitempty"`
+	ErasureNote string        `json:"erasureNote,omitempty"`
 
 	State             metal3.ProvisioningState `json:"state"`
 	OperationalStatus metal3.OperationalStatus `json:"operationalStatus,omitempty"`
@@ -102,9 +111,10 @@ type Claim struct {
 
 // RecordHost returns the record of a host.
 func RecordHost(h *metal3.BareMetalHost) *Host {
+	h = fleet.Steady(h)
 	status := &h.Status
 	record := &Host{
-		Namespace: h.Namespace, Name: h.Name,
+		Namespace: h.Namespace, Name: h.Name, Erasure: finishedTeardown(h),
 		State: status.Provisioning.State, OperationalStatus: status.OperationalStatus,
 		PoweredOn: status.PoweredOn, Deleting: h.DeletionTimestamp != nil, Token: fleet.Token(h), Credentials: fleet.Credentials(h, ""),
 		Image: withoutSecrets(&status.Provisioning.Image), CustomDeploy: status.Provisioning.CustomDeploy,
@@ -188,6 +198,9 @@ type Set struct {
 	Message   string `json:"message,omitempty"`
 	// Hosts is the set's status.baremetalHosts.
 	Hosts map[string]baremetal.HostStatus `json:"hosts,omitempty"`
+	// Outdated and Wave are the set's status.outdatedHosts and status.wave.
+	Outdated map[string][]string   `json:"outdated,omitempty"`
+	Wave     *baremetal.WaveStatus `json:"wave,omitempty"`
 
 	Labels      map[string]string                   `json:"labels,omitempty"`
 	Annotations map[string]string                   `json:"annotations,omitempty"`
@@ -197,7 +210,7 @@ type Set struct {
 // RecordSet returns the record of a set.
 func RecordSet(s *baremetal.OpenStackBaremetalSet) *Set {
 	record := &Set{
-		Namespace: s.Namespace, Name: s.Name, Hosts: s.Status.BaremetalHosts,
+		Namespace: s.Namespace, Name: s.Name, Hosts: s.Status.BaremetalHosts, Outdated: s.Status.OutdatedHosts, Wave: s.Status.Wave,
 		Labels: s.Labels, Annotations: recordedAnnotations(s), Spec: s.Spec,
 	}
 	record.Spec.OSContainerImageURL = redact.URLs(s.Spec.OSContainerImageURL)
@@ -214,6 +227,6 @@ func (r *Set) Object() *baremetal.OpenStackBaremetalSet {
 	return &baremetal.OpenStackBaremetalSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name, Labels: r.Labels, Annotations: r.Annotations},
 		Spec:       r.Spec,
-		Status:     baremetal.OpenStackBaremetalSetStatus{BaremetalHosts: r.Hosts},
+		Status:     baremetal.OpenStackBaremetalSetStatus{BaremetalHosts: r.Hosts, OutdatedHosts: r.Outdated, Wave: r.Wave},
 	}
 }

@@ -8,6 +8,16 @@ import (
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 )
 
+// Pins reports whether an entry of the set has a bmhRef.
+func Pins(set *baremetal.OpenStackBaremetalSet) bool {
+	for _, entry := range set.Spec.BaremetalHosts {
+		if entry.BmhRef != "" {
+			return true
+		}
+	}
+	return false
+}
+
 // pinnedHosts returns the names that entries of the sets pin in a namespace.
 func pinnedHosts(namespace string, sets []*baremetal.OpenStackBaremetalSet) map[string]bool {
 	names := map[string]bool{}

@@ -86,6 +86,8 @@ func (j *judge) idleApprovals() (spent []approval.Entry, warnings []Note) {
 		currentGroup := l.groups[entry.Machine] == entry.Token && (entry.Action != fleet.Forget || !l.forgotten[entry.Machine])
 		switch {
 		case l.used[entry], current && (host.DeletionTimestamp != nil || fleet.Consented(host, entry.Action)):
+		case j.waveHost(entry) != nil:
+			warn("its approval to %s does not fit what its set now asks for, and would act if that came back; approve again with --reinstall, or delete the entry")
 		case current, currentGroup, l.absent[entry]:
 			warn("nothing uses its approval to %s, which would let a later commit do so unasked; delete the entry")
 		case l.held[entry.Machine]:

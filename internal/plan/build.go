@@ -19,8 +19,14 @@ type Plan struct {
 	Unfilled []Note
 	// Deferred has the edits that reach an installed machine only at its next install.
 	Deferred []Note
+	// Outdated has the entries whose host is due for a reinstall that nobody has approved.
+	Outdated []Note
 	// Overridden has the edits that a claim keeps from taking effect.
 	Overridden []Note
+	// Credentials has the hosts whose BMC credentials change.
+	Credentials []Note
+	// SetAside has the hosts that are in maintenance or on hold, or cease to be.
+	SetAside []Note
 	// Changes is the difference from Base, and empty if that is unknown.
 	Changes  []Change
 	Warnings []Note
@@ -64,9 +70,12 @@ func Build(in Input) *Plan {
 	p.Steps, p.Unfilled = slices.Concat(p.Steps, predicted.steps), predicted.unfilled
 	sortSteps(p.Steps)
 	p.Deferred, p.Overridden = j.idleEdits(p.Changes)
+	p.Outdated = j.outdatedHosts()
 	p.Spent, p.Warnings = j.idleApprovals()
 	p.Warnings = slices.Concat(p.Warnings, j.remarks, predicted.warnings, predicted.spares(p.Steps), j.bystanders(p.Changes),
-		j.lostServers(), j.uncleaned(), j.dormant())
+		j.lostServers(), j.uncleaned(), j.dormant(), j.doubts(), j.overriddenPower())
+	credentials, atWork := j.changedCredentials(p.Changes)
+	p.Credentials, p.SetAside, p.Warnings = credentials, j.setAside(), slices.Concat(p.Warnings, atWork, j.unreconciled(p.Changes))
 	for _, o := range j.hiddenImages {
 		p.Warnings = append(p.Warnings, noteOn(o,
 			"the inventory hides part of its image URL, so a reinstall cannot be ruled out; plan with --live"))
@@ -77,7 +86,7 @@ func Build(in Input) *Plan {
 			p.Warnings = append(p.Warnings, noteOn(o, "it is added without online: true, so its machine is powered off if it is running"))
 		}
 	}
-	for _, notes := range [][]Note{p.Unfilled, p.Deferred, p.Overridden, p.Warnings} {
+	for _, notes := range [][]Note{p.Unfilled, p.Deferred, p.Outdated, p.Overridden, p.Credentials, p.SetAside, p.Warnings} {
 		slices.SortFunc(notes, func(a, b Note) int {
 			return cmp.Or(cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Message, b.Message), cmp.Compare(a.File, b.File))
 		})

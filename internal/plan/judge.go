@@ -29,6 +29,8 @@ type judge struct {
 	recorded map[types.NamespacedName]map[string]string
 	// remarks are the warnings that turn up in judging.
 	remarks []Note
+	// edits has the sets that were asked about for a reinstall.
+	edits map[*manifest.Object]*setEdit
 }
 
 func judged(in Input) *judge {
@@ -37,13 +39,16 @@ func judged(in Input) *judge {
 		j.completeFleet()
 	}
 	j.findPruned()
+	j.keepUnreconciledSets()
 	arrivals := j.existingHosts()
 	j.movedSets()
 	j.movedPins()
 	j.assumedEntries()
 	j.newHosts(arrivals)
+	j.waves()
 	j.clusters()
 	j.massDeletion()
+	j.unsettled()
 	sortSteps(j.Steps)
 	slices.SortFunc(j.Refusals, func(a, b render.Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
@@ -55,7 +60,8 @@ func judged(in Input) *judge {
 // Prunes reports whether the sync deletes a live object.
 func (in Input) Prunes(kind schema.GroupKind, live metav1.Object) bool {
 	id := manifest.IDOf(kind, fleet.KeyOf(live))
-	return in.Prune && in.Want.ByID[id] == nil && !in.Elsewhere[id] && fleet.ManagedBy(live, in.Sync) && !fleet.NeverPruned(live)
+	return in.Prune && in.Want.ByID[id] == nil && !in.Elsewhere[id] && fleet.ManagedBy(live, in.Sync) &&
+		!fleet.NeverPruned(live) && !fleet.Unreconciled(live)
 }
 
 // Removes reports whether anything that the sync applies now may be missing from
@@ -90,7 +96,7 @@ func (j *judge) existingHosts() (arrivals []*manifest.Object) {
 			described++
 			j.existingHost(host, want)
 		}
-		if host == nil || readdressed(host, want) {
+		if (host == nil || readdressed(host, want)) && !skipsHost(host, want) {
 			arrivals = append(arrivals, want)
 		}
 	}
@@ -105,8 +111,11 @@ func (j *judge) existingHosts() (arrivals []*manifest.Object) {
 }
 
 func (j *judge) existingHost(host *metal3.BareMetalHost, want *manifest.Object) {
-	if host.DeletionTimestamp != nil {
+	if want == nil && j.abandoned(host) || host.DeletionTimestamp != nil {
 		return
+	}
+	if want != nil && skipsHost(host, want) {
+		want = nil
 	}
 	if want != nil {
 		j.Refusals = append(j.Refusals, j.frozenFields(host, want)...)
@@ -117,6 +126,8 @@ func (j *judge) existingHost(host *metal3.BareMetalHost, want *manifest.Object) 
 	switch {
 	case want == nil && j.Prunes(manifest.HostKind, host):
 		j.removedHost(host, released)
+	case want != nil && fleet.NewBoard(host, &want.Host.Spec):
+		j.newBoard(host, want, released)
 	case released:
 		j.add(release)
 	case want != nil:
@@ -130,7 +141,7 @@ func (j *judge) existingHost(host *metal3.BareMetalHost, want *manifest.Object) 
 // the set's status makes up for a label that is lost or mistyped.
 func (j *judge) claimOf(host *metal3.BareMetalHost) (fleet.Claim, bool) {
 	claim, claimed := fleet.ClaimOf(host)
-	if !claimed || j.wantsEntry(claim) {
+	if !claimed || j.wantsEntry(claim) || fleet.Doubtful(host) {
 		return claim, claimed
 	}
 	known := fleet.Claim{Set: claim.Set, Hostname: j.recordedEntries(claim.Set)[host.Name]}
@@ -155,8 +166,11 @@ func hasEntry(o *manifest.Object, hostname string) bool {
 func (j *judge) recordedEntries(key types.NamespacedName) map[string]string {
 	if set := j.Fleet.Sets[key]; set != nil && j.recorded[key] == nil {
 		entries := make(map[string]string, len(set.Status.BaremetalHosts))
+		doubtful := fleet.DoubtfulEntries(set)
 		for hostname, record := range set.Status.BaremetalHosts {
-			entries[record.BmhRef] = max(hostname, entries[record.BmhRef])
+			if !doubtful[hostname] {
+				entries[record.BmhRef] = max(hostname, entries[record.BmhRef])
+			}
 		}
 		j.recorded[key] = entries
 	}

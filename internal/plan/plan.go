@@ -29,7 +29,7 @@ const (
 
 // order lists the actions as a plan shows them. Those up to approval.Prune need consent.
 var order = []fleet.Action{
-	fleet.Wipe, fleet.Reinstall, fleet.Roll, fleet.Upgrade, fleet.Shrink, fleet.PowerOff, fleet.Forget, approval.Prune,
+	fleet.Wipe, fleet.Reinstall, fleet.Roll, fleet.Upgrade, fleet.Shrink, fleet.PowerOff, fleet.Forget, fleet.Abandon, fleet.ReplaceBoard, approval.Prune,
 	Remove, Reboot, Register, Install, rollout.Create, rollout.Grow, rollout.Relabel,
 }
 
@@ -66,12 +66,16 @@ const (
 	EntryRemoved
 	// HostAdded means that the host is created.
 	HostAdded
+	// BoardReplaced means that the host is deleted and created again with another boot MAC.
+	BoardReplaced
 	// ClusterEdited means that a cluster's spec differs from its record.
 	ClusterEdited
 	// ClusterRemoved means that the Cluster has left Git.
 	ClusterRemoved
 	// ClusterAdded means that the cluster is built from nothing.
 	ClusterAdded
+	// WaveApproved means that an approval asks the host's set to reinstall it.
+	WaveApproved
 )
 
 // Step is one thing that happens to one machine, or to one group of a cluster's machines.
@@ -126,6 +130,8 @@ type Verdict struct {
 	Steps []Step
 	// Refusals are changes that no consent makes safe.
 	Refusals []render.Problem
+	// Unsettled repeats the refusals that are about doubtful hosts.
+	Unsettled []string
 	// Rollouts has each Cluster that the commit has or prunes.
 	Rollouts map[types.NamespacedName]Rollout
 

@@ -25,14 +25,15 @@ func (j *judge) frozenFields(live *metal3.BareMetalHost, want *manifest.Object) 
 		applied = &base.Host.Spec
 	}
 	setsMAC, setsBMC := next.BootMACAddress != "" || applied.BootMACAddress != "", next.BMC.Address != "" || applied.BMC.Address != ""
-	if was.BootMACAddress != "" && setsMAC && !strings.EqualFold(was.BootMACAddress, next.BootMACAddress) {
-		problems = append(problems, want.Problem("bootMACAddress is fixed once set, and is "+was.BootMACAddress,
-			"restore it, or remove the host in one commit and add it again in the next"))
+	newBoard := fleet.NewBoard(live, next)
+	if was.BootMACAddress != "" && setsMAC && !newBoard && !strings.EqualFold(was.BootMACAddress, next.BootMACAddress) {
+		problems = append(problems, want.Problem("bootMACAddress cannot be removed or spelt differently, and is "+was.BootMACAddress,
+			"restore it, or give the address of the machine's new board"))
 	}
 	if j.assumedHosts[fleet.KeyOf(live)] {
 		return problems
 	}
-	if was.BMC.Address != "" && setsBMC && was.BMC.Address != next.BMC.Address &&
+	if was.BMC.Address != "" && setsBMC && was.BMC.Address != next.BMC.Address && (!newBoard || next.BMC.Address == "") &&
 		state != metal3.StateNone && state != metal3.StateRegistering && !fleet.Detached(live) {
 		problems = append(problems, want.Problem("bmc.address can change only while the host is registering or detached",
 			"first commit the annotation "+metal3.DetachedAnnotation+", then the new address"))
@@ -49,7 +50,9 @@ func (j *judge) frozenFields(live *metal3.BareMetalHost, want *manifest.Object) 
 func (j *judge) ownMarks(want *manifest.Object) {
 	for key := range want.Host.Annotations {
 		switch key {
-		case fleet.TokenAnnotation, fleet.ConsentAnnotation, fleet.RetiringAnnotation, fleet.ReleasingAnnotation:
+		case fleet.TokenAnnotation, fleet.ConsentAnnotation, fleet.RetiringAnnotation, fleet.ReleasingAnnotation, fleet.ReplacingAnnotation,
+			fleet.DrainingAnnotation, fleet.ReinstallingAnnotation, fleet.InstallFailedAnnotation,
+			fleet.PowerAnnotation, fleet.PowerAutoAnnotation, fleet.CommandsAnnotation:
 			j.refuse(want, "sets the annotation "+key+", which only metalsync may write", "remove the annotation")
 		}
 	}

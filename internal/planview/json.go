@@ -17,15 +17,18 @@ import (
 type document struct {
 	FormatVersion int `json:"formatVersion"`
 	// Result is ok, needsConsent or invalid.
-	Result     string      `json:"result"`
-	Basis      plan.Basis  `json:"basis"`
-	Problems   []problem   `json:"problems"`
-	Steps      []step      `json:"steps"`
-	Unfilled   []plan.Note `json:"unfilled"`
-	Deferred   []plan.Note `json:"deferred"`
-	Overridden []plan.Note `json:"overridden"`
-	Changes    []change    `json:"changes"`
-	Warnings   []plan.Note `json:"warnings"`
+	Result      string      `json:"result"`
+	Basis       plan.Basis  `json:"basis"`
+	Problems    []problem   `json:"problems"`
+	Steps       []step      `json:"steps"`
+	Unfilled    []plan.Note `json:"unfilled"`
+	Deferred    []plan.Note `json:"deferred"`
+	Overridden  []plan.Note `json:"overridden"`
+	Outdated    []plan.Note `json:"outdated,omitempty"`
+	Credentials []plan.Note `json:"credentials"`
+	SetAside    []plan.Note `json:"setAside"`
+	Changes     []change    `json:"changes"`
+	Warnings    []plan.Note `json:"warnings"`
 }
 
 type problem struct {
@@ -90,6 +93,8 @@ func JSON(w io.Writer, p *plan.Plan) error {
 			return change{c.Op, c.ID.Group, c.ID.Kind, c.ID.Namespace, c.ID.Name, c.Reason, c.File, c.Line, list(c.Fields)}
 		}),
 		Unfilled: list(p.Unfilled), Deferred: list(p.Deferred), Overridden: list(p.Overridden), Warnings: list(p.Warnings),
+		Credentials: list(p.Credentials), SetAside: list(p.SetAside),
+		Outdated: p.Outdated,
 	}
 	if len(p.Refusals) > 0 {
 		doc.Result = "invalid"

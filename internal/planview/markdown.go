@@ -148,7 +148,9 @@ func (w page) tables(p *plan.Plan) []table {
 	}
 	return append(tables,
 		w.notes("Warnings", "Warning", p.Warnings), w.notes(unfilledTitle, "Why", p.Unfilled),
-		w.notes(deferredTitle, "Edit", p.Deferred), w.notes(overriddenTitle, "Edit", p.Overridden), w.changes(p.Changes))
+		w.notes(deferredTitle, "Edit", p.Deferred), w.notes(overriddenTitle, "Edit", p.Overridden),
+		w.notes(credentialsTitle, "Change", p.Credentials), w.notes(setAsideTitle, "Mark", p.SetAside), w.changes(p.Changes),
+		w.notes(outdatedTitle, "Why", p.Outdated))
 }
 
 func (w page) refusals(problems []render.Problem) table {

@@ -12,17 +12,21 @@ import (
 	"unicode/utf8"
 
 	"github.com/metalsync/metalsync/internal/approval"
+	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/plan"
 	"github.com/metalsync/metalsync/internal/redact"
 )
 
 // The titles that text and Markdown share.
 const (
-	refusedTitle    = "Refused"
-	unfilledTitle   = "Entries that get no host"
-	deferredTitle   = "Takes effect only at the next install"
-	overriddenTitle = "No effect while the host is claimed"
-	objectsTitle    = "Objects"
+	refusedTitle     = "Refused"
+	unfilledTitle    = "Entries that get no host"
+	deferredTitle    = "Takes effect only at the next install"
+	overriddenTitle  = "No effect while the host is claimed"
+	outdatedTitle    = "Outdated until reinstalled (approve --reinstall)"
+	credentialsTitle = "BMC credentials"
+	setAsideTitle    = "Maintenance and holds"
+	objectsTitle     = "Objects"
 )
 
 const assumedAdvice = "Steps with no token cannot be approved, because no installation is recorded for their machines. " +
@@ -35,6 +39,8 @@ func Summary(p *plan.Plan) string {
 		switch {
 		case steps[0].Action == approval.Prune:
 			counts = append(counts, "a mass deletion")
+		case steps[0].Action == fleet.ReplaceBoard:
+			counts = append(counts, Count(len(steps), "board")+" to replace")
 		case steps[0].Group != "":
 			counts = append(counts, fmt.Sprintf("%s to %s", Count(len(steps), "group"), steps[0].Action))
 		default:
@@ -117,6 +123,8 @@ func stepHeading(steps []plan.Step) string {
 	switch steps[0].Action {
 	case approval.Prune:
 		heading = "Mass deletion"
+	case fleet.ReplaceBoard:
+		heading = "Replace the board of " + Count(len(steps), noun)
 	case plan.Remove:
 		heading = "Remove " + Count(len(steps), "unused host")
 	}

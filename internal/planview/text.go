@@ -80,7 +80,10 @@ func Text(p *plan.Plan, options TextOptions) string {
 	}
 	t.notes(unfilledTitle, p.Unfilled)
 	t.notes(deferredTitle, p.Deferred)
+	t.notes(outdatedTitle, p.Outdated)
 	t.notes(overriddenTitle, p.Overridden)
+	t.notes(credentialsTitle, p.Credentials)
+	t.notes(setAsideTitle, p.SetAside)
 	t.changes(p.Changes)
 	if lacksTokens(p) {
 		t.heading("", assumedAdvice)

@@ -3,6 +3,7 @@ package v1beta1
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/metalsync/metalsync/api/condition"
 )
@@ -156,6 +157,21 @@ type OpenStackBaremetalSetSpec struct {
 	// HardwareReqs is what a host's inspected hardware must meet to be claimed.
 	// +optional
 	HardwareReqs HardwareReqs `json:"hardwareReqs,omitzero"`
+
+	// MaxUnavailable is how many hosts may be down before no further reinstall starts: a number,
+	// or a percentage of the entries, rounded down to no less than 1. The default is 1.
+	// +kubebuilder:validation:XValidation:rule="type(self) != int || (self >= 1 && self <= 100000)",message="write a number from 1 to 100000, or a percentage"
+	// +optional
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+
+	// MaintenanceWindow limits when a reinstall starts. One that has started goes on.
+	// +optional
+	MaintenanceWindow *MaintenanceWindow `json:"maintenanceWindow,omitempty"`
+
+	// HoldForDrain puts the annotation metalsync.io/hold on each host whose turn to be
+	// reinstalled has come. Its disks are wiped once someone removes it.
+	// +optional
+	HoldForDrain bool `json:"holdForDrain,omitempty"`
 }
 
 // InstanceSpec is one wanted machine. Its fields beat the set's.
@@ -238,6 +254,10 @@ type OpenStackBaremetalSetStatus struct {
 	// +optional
 	// +mapType=atomic
 	OutdatedHosts map[string][]string `json:"outdatedHosts,omitempty"`
+
+	// Wave is set while a reinstall is approved or under way.
+	// +optional
+	Wave *WaveStatus `json:"wave,omitempty"`
 }
 
 // HostStatus binds an entry to its host.

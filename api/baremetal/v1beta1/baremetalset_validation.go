@@ -47,6 +47,7 @@ func (s *OpenStackBaremetalSet) Validate() field.ErrorList {
 	}
 	v.login(spec, s)
 	v.network(spec, s)
+	v.wave(spec, &s.Spec)
 	if s.storedSize() > maxStoredSize {
 		v.add(field.Forbidden(spec.Child("baremetalHosts"), fmt.Sprintf(
 			"%d entries and their status do not fit in one Kubernetes object; split the set", len(s.Spec.BaremetalHosts))))

@@ -309,6 +309,48 @@ spec:
                         type: object
                     type: object
                 type: object
+              holdForDrain:
+                description: |-
+                  HoldForDrain puts the annotation metalsync.io/hold on each host whose turn to be
+                  reinstalled has come. Its disks are wiped once someone removes it.
+                type: boolean
+              maintenanceWindow:
+                description: MaintenanceWindow limits when a reinstall starts. One
+                  that has started goes on.
+                properties:
+                  days:
+                    description: Days lists the days on which the window opens, such
+                      as Sat or Saturday. The default is every day.
+                    items:
+                      type: string
+                    type: array
+                  duration:
+                    description: Duration is how long it stays open, such as 4h or
+                      90m. It is at most 168h.
+                    type: string
+                  start:
+                    description: Start is the time at which it opens, on the 24-hour
+                      clock, such as "22:00".
+                    type: string
+                  timeZone:
+                    description: TimeZone is an IANA name, such as Europe/Berlin.
+                      The default is UTC.
+                    type: string
+                required:
+                - duration
+                - start
+                type: object
+              maxUnavailable:
+                anyOf:
+                - type: integer
+                - type: string
+                description: |-
+                  MaxUnavailable is how many hosts may be down before no further reinstall starts: a number,
+                  or a percentage of the entries, rounded down to no less than 1. The default is 1.
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: write a number from 1 to 100000, or a percentage
+                  rule: type(self) != int || (self >= 1 && self <= 100000)
               networkData:
                 description: NetworkData names a Secret in bmhNamespace that replaces
                   the generated network data.
@@ -496,6 +538,36 @@ spec:
                   have been edited since the host was installed. Only a reinstall applies them.
                 type: object
                 x-kubernetes-map-type: atomic
+              wave:
+                description: Wave is set while a reinstall is approved or under way.
+                properties:
+                  draining:
+                    description: Draining lists the hosts whose turn has come, and
+                      that are not yet wiped.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  failed:
+                    description: Failed lists the hosts whose reinstall has failed.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  reinstalling:
+                    description: Reinstalling lists the hosts that are being wiped
+                      or installed.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  waiting:
+                    description: Waiting counts the approved hosts whose turn has
+                      not come.
+                    type: integer
+                required:
+                - waiting
+                type: object
             type: object
         required:
         - spec

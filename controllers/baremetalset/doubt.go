@@ -1,0 +1,20 @@
+package baremetalset
+
+import (
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
+
+	"github.com/metalsync/metalsync/internal/fleet"
+)
+
+// inDoubt reports whether the status is no evidence that a host serves an entry: a person may just have said otherwise.
+func (s *scope) inDoubt(host *metal3.BareMetalHost, hostname string) bool {
+	return fleet.Doubtful(host) || fleet.DoubtfulEntries(s.set)[hostname]
+}
+
+func (s *scope) noteDoubts() {
+	for hostname := range fleet.DoubtfulEntries(s.set) {
+		if s.wants(hostname) {
+			s.notes.add(doubtful, "entry "+hostname)
+		}
+	}
+}
