@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -15,7 +13,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	"github.com/metalsync/metalsync/api/condition"
@@ -24,7 +21,6 @@ import (
 	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/rollout"
-	"github.com/metalsync/metalsync/internal/testenv"
 )
 
 var secretKind = corev1.SchemeGroupVersion.WithKind("Secret")
@@ -175,25 +171,30 @@ var _ = Describe("A new Cluster", func() {
 	})
 
 	It("waits for Cluster API", func() {
-		stopController()
-		crds := envtest.CRDInstallOptions{Paths: []string{filepath.Join(testenv.Root(), "bin", "clusterapi", "crds")}, MaxTime: time.Minute}
-		Expect(envtest.UninstallCRDs(env.Config, crds)).To(Succeed())
-		Eventually(func() []string {
-			var list apiextensionsv1.CustomResourceDefinitionList
-			Expect(k8s.List(ctx, &list)).To(Succeed())
-			var leaving []string
-			for _, crd := range list.Items {
-				if crd.DeletionTimestamp != nil {
-					leaving = append(leaving, crd.Name)
+		serve := func(served bool) {
+			for _, name := range []string{"clusters.cluster.x-k8s.io", "machines.cluster.x-k8s.io", "kubeadmcontrolplanes.controlplane.cluster.x-k8s.io"} {
+				crd := &apiextensionsv1.CustomResourceDefinition{}
+				Expect(k8s.Get(ctx, client.ObjectKey{Name: name}, crd)).To(Succeed())
+				before := crd.DeepCopy()
+				for i := range crd.Spec.Versions {
+					crd.Spec.Versions[i].Served = served && crd.Spec.Versions[i].Storage
 				}
+				Expect(k8s.Patch(ctx, crd, client.MergeFrom(before))).To(Succeed())
 			}
-			return leaving
-		}).Should(BeEmpty())
+			Eventually(func() bool {
+				fresh, err := client.New(env.Config, client.Options{})
+				Expect(err).NotTo(HaveOccurred())
+				_, clusterErr := fresh.RESTMapper().RESTMapping(clusterKind.GroupKind())
+				_, controlPlaneErr := fresh.RESTMapper().RESTMapping(controlPlaneKind.GroupKind())
+				return (clusterErr == nil) == served && (controlPlaneErr == nil) == served
+			}).Should(BeTrue())
+		}
+		DeferCleanup(serve, true)
+		serve(false)
 		startController(Options{})
 		s := newSite().create()
 		Eventually(s.accepted).Should(failsWith(reasonClusterAPINotInstalled, "install Cluster API"))
-		_, err := envtest.InstallCRDs(env.Config, crds)
-		Expect(err).NotTo(HaveOccurred())
+		serve(true)
 		s.group("a")
 	})
 
