@@ -22,10 +22,11 @@ func statusOf(gitSync *v1alpha1.GitSync, clusterID string) inventory.Status {
 	status := inventory.Status{
 		FormatVersion: inventory.FormatVersion, ClusterID: clusterID,
 		Path: syncs.Path(gitSync), Prune: syncs.Prune(gitSync), Suspended: gitSync.Spec.Suspend,
-		AppliedRevision: gitSync.Status.LastAppliedRevision,
+		AppliedRevision: gitSync.Status.LastAppliedRevision, Settings: inventory.RecordSettings(&gitSync.Spec), LiveApprovals: gitSync.Status.LiveApprovalLog,
 	}
 	// Failures that are retried come and go, and would make commits about nothing.
-	if conditions.IsStalled(gitSync) {
+	// A commit that waits for doubtful hosts is left out too, since a lost cluster may have applied it.
+	if conditions.IsStalled(gitSync) && conditions.GetReason(gitSync, meta.StalledCondition) != v1alpha1.DoubtfulReason {
 		stalled := conditions.Get(gitSync, meta.StalledCondition)
 		rejection := &inventory.Rejection{
 			Revision: gitSync.Status.LastAttemptedRevision, Reason: stalled.Reason, Message: stalled.Message,
@@ -46,7 +47,7 @@ func setHealthyCondition(gitSync *v1alpha1.GitSync, own fleet.Fleet) {
 		return redact.Message(health.Totals()+"; "+redact.Sample(details, sampleSize, "; "), maxMessage)
 	}
 	switch {
-	case gitSync.Status.Accepted == nil:
+	case gitSync.Status.Accepted == nil && gitSync.Status.LastAppliedRevision == "":
 		conditions.Delete(gitSync, v1alpha1.HealthyCondition)
 	case len(health.Failing) > 0:
 		conditions.MarkFalse(gitSync, v1alpha1.HealthyCondition, v1alpha1.FailingReason, "%s", message(health.Failing))
@@ -65,6 +66,8 @@ func setWrittenBackCondition(gitSync *v1alpha1.GitSync, err error) {
 	reason := v1alpha1.PushFailedReason
 	if _, foreign := errors.AsType[*inventory.ForeignError](err); foreign {
 		reason = v1alpha1.ForeignInventoryReason
+	} else if errors.Is(err, errStoodDown) {
+		reason = v1alpha1.StoodDownReason
 	}
 	conditions.MarkFalse(gitSync, v1alpha1.WrittenBackCondition, reason, "%s", redact.Message(err.Error(), maxMessage))
 }

@@ -7,5 +7,6 @@ func newHostCommand() *cobra.Command {
 		Use:   "host",
 		Short: "Act on one host, or tell its story",
 	}
+	cmd.AddCommand(newHostSettleCommand())
 	return cmd
 }

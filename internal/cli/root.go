@@ -55,6 +55,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(steerCommands()...)
 	root.AddCommand(newPlanCommand())
 	root.AddCommand(newApproveCommand())
+	root.AddCommand(newRestoreCommand())
 	root.AddCommand(newImportCommand(), newBootstrapCommand(), newHostCommand())
 	return root
 }

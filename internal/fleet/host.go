@@ -86,14 +86,16 @@ func Installed(h *metal3.BareMetalHost) bool {
 		state == metal3.StateProvisioning || state == metal3.StateProvisioned
 }
 
-// HoldsInstallation is Installed, and also true for a host whose teardown has not finished.
+// HoldsInstallation is Installed, and also true for a host whose teardown has not finished, or that is doubtful.
 func HoldsInstallation(h *metal3.BareMetalHost) bool {
-	return Installed(h) || h.Status.Provisioning.Image.URL != "" || h.Status.Provisioning.CustomDeploy != nil
+	return Installed(h) || Doubtful(h) || h.Status.Provisioning.Image.URL != "" || h.Status.Provisioning.CustomDeploy != nil
 }
 
 // InUse reports whether wiping, reinstalling or powering off the machine needs consent.
 func InUse(h *metal3.BareMetalHost) bool {
 	switch {
+	case Doubtful(h):
+		return true
 	case h.DeletionTimestamp != nil, Releasing(h):
 		return false
 	case metav1.HasAnnotation(h.ObjectMeta, metal3.StatusAnnotation):

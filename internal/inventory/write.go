@@ -24,8 +24,8 @@ type ForeignError struct {
 
 func (e *ForeignError) Error() string {
 	return fmt.Sprintf("%s on the status branch was written by another cluster (%s), whose machines may be running, "+
-		"so this one neither writes there nor creates hosts or clusters; if that cluster is gone for good, put this cluster's ID "+
-		"(the UID of namespace kube-system) in its %s", e.Sync, e.ClusterID, statusFile)
+		"so this one neither writes there nor creates hosts or clusters; if that cluster is lost, "+
+		"run `metalsync restore`", e.Sync, e.ClusterID)
 }
 
 // CheckOwner returns a *ForeignError if the sync's folder bears another cluster's ID.

@@ -2,6 +2,7 @@ package manager
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/metalsync/metalsync/controllers/upgrade"
 	"github.com/metalsync/metalsync/controllers/writeback"
 	"github.com/metalsync/metalsync/internal/kube"
+	"github.com/metalsync/metalsync/internal/standdown"
 	"github.com/metalsync/metalsync/internal/syncs"
 )
 
@@ -29,10 +31,12 @@ type setup = func(ctrl.Manager) error
 
 // setups has the controllers to run, by what they wait for. Metal3 and Cluster API may be installed later, even by a sync.
 type setups struct {
-	now, withMetal3, withClusterAPI []setup
+	now, afterLook, withMetal3, withClusterAPI []setup
+	env                                        *syncs.Env
 }
 
 func choose(env *syncs.Env, enabled []string, recordClusters bool, opts Options) (s setups) {
+	s.env = env
 	if slices.Contains(enabled, Syncs) {
 		for _, withEnv := range []func(ctrl.Manager, *syncs.Env) error{gitsync.Setup, writeback.Setup, forge.Setup} {
 			s.now = append(s.now, func(mgr ctrl.Manager) error { return withEnv(mgr, env) })
@@ -49,7 +53,7 @@ func choose(env *syncs.Env, enabled []string, recordClusters bool, opts Options)
 		s.now = append(s.now, gitops.Setup)
 	}
 	if recordClusters || slices.Contains(enabled, Clusters) {
-		s.now = append(s.now, func(mgr ctrl.Manager) error { return cluster.Setup(mgr, cluster.Options{RecordOnly: recordClusters}) })
+		s.afterLook = append(s.afterLook, func(mgr ctrl.Manager) error { return cluster.Setup(mgr, cluster.Options{RecordOnly: recordClusters}) })
 	}
 	if slices.Contains(enabled, Clusters) {
 		s.withClusterAPI = append(s.withClusterAPI, upgrade.Setup)
@@ -64,10 +68,20 @@ func (s setups) addTo(mgr ctrl.Manager) error {
 	if _, err := mgr.GetRESTMapper().RESTMapping(metal3.GroupVersion.WithKind("BareMetalHost").GroupKind()); err != nil {
 		mgr.GetLogger().Info("Waiting for Metal3's CRDs; install Metal3, or run `metalsync sim`")
 	}
-	if err := onceServed(mgr, s.withMetal3, &metal3.BareMetalHost{}, &metal3.HardwareData{}); err != nil {
+	// These act on machines without asking Git, so they wait until it is known whether the fleet is still this cluster's.
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		if standdown.Await(ctx, s.env, mgr.GetClient(), standdown.Patience) != nil {
+			return nil //nolint:nilerr // It ends early only at shutdown.
+		}
+		err := errors.Join(
+			setUpAll(mgr, s.afterLook),
+			onceServed(mgr, s.withMetal3, &metal3.BareMetalHost{}, &metal3.HardwareData{}),
+			onceServed(mgr, s.withClusterAPI, &controlplanev1.KubeadmControlPlane{}, &clusterv1.MachineDeployment{}, &clusterv1.Machine{}))
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // A manager that is stopping takes no more controllers.
+		}
 		return err
-	}
-	return onceServed(mgr, s.withClusterAPI, &controlplanev1.KubeadmControlPlane{}, &clusterv1.MachineDeployment{}, &clusterv1.Machine{})
+	}))
 }
 
 func onceServed(mgr ctrl.Manager, all []setup, kinds ...client.Object) error {
