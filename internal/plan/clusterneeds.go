@@ -49,11 +49,18 @@ func (j *judge) clusterNeeds(cluster types.NamespacedName, configs []clusterspec
 	j.need(crdOf(manifest.ClusterKind), cluster, leaving)
 	for _, config := range configs {
 		// A catalogue that lingered would change what the other clusters get.
-		if id := configID(config); !leaving || id.GroupKind != CatalogKind {
+		if id := configID(config); !leaving || id.GroupKind != CatalogKind || !j.mayRead(id) {
 			j.need(id, cluster, leaving)
 			j.need(crdOf(id.GroupKind), cluster, leaving)
 		}
 	}
+}
+
+// mayRead reports whether one of the commit's Clusters looks for the catalogue.
+func (j *judge) mayRead(catalog manifest.ID) bool {
+	return slices.ContainsFunc(j.Want.Clusters, func(o *manifest.Object) bool {
+		return o.ID.Namespace == catalog.Namespace && (catalog.Name == "default" || catalog.Name == o.ID.Name)
+	})
 }
 
 // stayingClusters keeps what the Clusters that the commit lacks refer to, for as long as they exist.

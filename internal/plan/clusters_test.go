@@ -348,6 +348,12 @@ func TestWhatAClusterNeeds(t *testing.T) {
 	g.Expect(after.needs).To(And(Not(HaveKey(config)), HaveKeyWithValue(namespaceID("ns"), HaveField("Leaving", false))))
 }
 
+// If the catalogue went first, the cluster would be given the built-in CNI on its way out.
+func TestACatalogueOutlastsItsLastCluster(t *testing.T) {
+	verdict := Judge(change{append(site(), catalog(90)), docs(), do(built, consentTo(fleet.Forget, "control-plane", "w"))}.input())
+	NewWithT(t).Expect(verdict.needs).To(HaveKeyWithValue(manifest.IDOf(CatalogKind, key("default")), HaveField("Leaving", true)))
+}
+
 func TestClusterDiffsHoldNoSecret(t *testing.T) {
 	with := func(secret string) []string {
 		return append(site("cilium: {}", "cilium: {helmValues: {a: {b: ["+secret+"]}}}", "count: 3", "count: 3, apiServerExtraArgs: {a.b: "+secret+"}",
