@@ -1,7 +1,8 @@
 // Package host is the controller that gives each installation its token.
 //
-// It watches BareMetalHosts and writes one annotation. A set's claim brings its
+// It watches BareMetalHosts and writes only annotations. A set's claim brings its
 // own token; this covers hosts that are installed or claimed by anything else.
+// It also notes the cleaning mode, for the machine's tombstone.
 package host
 
 import (
@@ -29,7 +30,7 @@ type reconciler struct {
 func Setup(mgr ctrl.Manager) error {
 	wrong := predicate.NewPredicateFuncs(func(o client.Object) bool {
 		host := o.(*metal3.BareMetalHost)
-		return lacksToken(host) || outlivedToken(host)
+		return lacksToken(host) || outlivedToken(host) || cleaningChanged(host)
 	})
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("host").
@@ -61,6 +62,8 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		metav1.SetMetaDataAnnotation(&host.ObjectMeta, fleet.TokenAnnotation, fleet.NewToken())
 	case outlivedToken(host):
 		delete(host.Annotations, fleet.TokenAnnotation)
+	case cleaningChanged(host):
+		metav1.SetMetaDataAnnotation(&host.ObjectMeta, fleet.CleaningAnnotation, fleet.CleaningMode(host))
 	default:
 		return ctrl.Result{}, nil
 	}

@@ -13,7 +13,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
+	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -61,6 +63,11 @@ type Changes struct {
 	wanted map[manifest.ID]*target
 	writes []*target
 	stale  []manifest.ID
+	// skipped has the wanted objects that Flux's mark keeps from being written. See skip.
+	skipped sync.Map
+	// hosts is the fleet's, and replacing has those that are between two boards. FinishReplacements sets both.
+	hosts     map[types.NamespacedName]*metal3.BareMetalHost
+	replacing keySet
 
 	// Contested lists the manifests whose live object another sync manages.
 	Contested []Contest
@@ -91,6 +98,10 @@ func (a *Applier) Diff(ctx context.Context, c client.Client, want *manifest.Mani
 	for _, o := range want.Objects {
 		t := a.targets[o]
 		live := ch.live(t.id)
+		if t.unreconciled || live != nil && live.unreconciled {
+			ch.skip(t.id, !t.current(live))
+			continue
+		}
 		if live != nil && live.owner.Name != "" && live.owner != a.sync {
 			ch.Contested = append(ch.Contested, Contest{Object: o, Owner: live.owner})
 		}

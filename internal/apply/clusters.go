@@ -45,7 +45,7 @@ func (p *pass) setClusterConsent(ctx context.Context, next func(has, due string)
 		switch deleting := live.deleting || cluster.DeletionTimestamp != nil; {
 		case deleting && (p.wanted[id] == nil || p.beingErased(key)):
 			return nil
-		case !deleting:
+		case !deleting && !p.partlyApplied(id):
 			due = rollout.Consent(cluster, planned.Changes, planned.FirstBuild)
 		}
 		has := cluster.Annotations[fleet.ConsentAnnotation]

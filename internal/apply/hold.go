@@ -8,7 +8,7 @@ import (
 	"github.com/metalsync/metalsync/internal/fleet"
 )
 
-const onHold = "is on hold, until its annotation " + fleet.HoldAnnotation + " is removed"
+const onHold = "is on hold, until its annotation " + fleet.HoldAnnotation + " is removed and its power is not overridden"
 
 // passHold writes, of a manifest that waits for a hold to end, only the hold itself. So
 // Git can set one in the commit that would destroy the machine, and end it in the next.

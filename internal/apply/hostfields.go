@@ -18,7 +18,7 @@ func prepareHost(fields map[string]any) {
 	annotations, _, _ := unstructured.NestedStringMap(fields, "metadata", "annotations")
 	for _, mark := range []string{
 		fleet.TokenAnnotation, fleet.ConsentAnnotation, fleet.RetiringAnnotation, fleet.ReleasingAnnotation,
-		fleet.GuardedAnnotation, fleet.AddressAnnotation,
+		fleet.GuardedAnnotation, fleet.AddressAnnotation, fleet.CleaningAnnotation, fleet.FormerMACsAnnotation, fleet.PowerAnnotation, fleet.PowerAutoAnnotation, fleet.CommandsAnnotation,
 	} {
 		setAnnotation(fields, mark, "")
 	}
@@ -35,7 +35,7 @@ func prepareHost(fields map[string]any) {
 
 // hostFields returns the manifest, less what is not Git's to decide now.
 func (t *target) hostFields(live *record) string {
-	if !live.claimed && t.fields == live.fields {
+	if !live.claimed && !live.overridden && t.fields == live.fields {
 		return t.fields
 	}
 	fields, managed := decode(t.fields), decode(live.fields)
@@ -67,6 +67,10 @@ func (t *target) hostFields(live *record) string {
 		for _, label := range claimLabels(fields, managed) {
 			keep("metadata", "labels", label)
 		}
+		keep("metadata", "annotations", fleet.PowerAutoAnnotation)
+	} else if live.overridden {
+		keep("spec", "online")
+		t.deferPower(fields)
 	}
 	declare(fields)
 	dropEmptyAnnotations(fields)

@@ -30,6 +30,8 @@ type Index struct {
 
 	mu    sync.Mutex
 	kinds map[schema.GroupKind]*store
+
+	replacements replacements
 }
 
 // NewIndex returns an index that calls notify when one of a sync's objects
@@ -113,7 +115,7 @@ func (ix *Index) staying(sync types.NamespacedName, elsewhere map[manifest.ID]bo
 	var ids []manifest.ID
 	for kind, s := range ix.kinds {
 		s.each(func(r *record) {
-			if id := manifest.IDOf(kind, r.key); r.owner.Name != "" && (r.owner != sync || r.neverPruned || elsewhere[id]) {
+			if id := manifest.IDOf(kind, r.key); r.owner.Name != "" && (r.owner != sync || r.neverPruned || r.unreconciled || elsewhere[id]) {
 				ids = append(ids, id)
 			}
 		})

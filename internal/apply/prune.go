@@ -38,7 +38,10 @@ func (p *pass) pruneAll(ctx context.Context, stale []manifest.ID) error {
 		need, needed := needs.of(id, live)
 		switch {
 		case live == nil, live.owner != p.Sync, live.neverPruned, p.Elsewhere[id]:
-		case live.deleting:
+		case live.unreconciled:
+			p.note(&p.Skipped, "%s %s", id, isSkipped)
+		case id.GroupKind == manifest.HostKind && p.replacing[id.NamespacedName]:
+		case live.deleting && !p.abandons(id):
 			p.note(&p.Leaving, "%s is being deleted", id)
 		case slices.Contains(p.Protected, id):
 			p.note(&p.Kept, "%s is kept: this sync needs it", id)
@@ -67,7 +70,7 @@ func (p *pass) plannedRemoval(id manifest.ID) bool {
 
 func (p *pass) pruneHost(ctx context.Context, id manifest.ID) error {
 	host := p.Fleet.Hosts[id.NamespacedName]
-	if host == nil || !fleet.Retiring(host) {
+	if host == nil || !fleet.Retiring(host) && !p.abandons(id) {
 		p.note(&p.Leaving, "%s is about to be deleted", id)
 		return nil
 	}
@@ -78,6 +81,9 @@ func (p *pass) pruneHost(ctx context.Context, id manifest.ID) error {
 	if fleet.Paused(host) {
 		p.note(&p.Leaving, "%s is paused, and goes once its annotation %s is removed", id, metal3.PausedAnnotation)
 		return nil
+	}
+	if p.abandons(id) {
+		return p.abandonHost(ctx, id, host)
 	}
 	// The set must see the release finish, or it would take the host for lost.
 	claim, claimed := fleet.ClaimOf(host)

@@ -33,18 +33,23 @@ type state struct {
 	// takes it from us, so drift shows here while others' additions do not.
 	fields string
 	// claimed is true for a host with a consumer.
-	claimed     bool
-	deleting    bool
-	neverPruned bool
+	claimed      bool
+	deleting     bool
+	neverPruned  bool
+	unreconciled bool
+	// overridden is true for a host whose power a person has taken over, and for a sync that one has suspended.
+	overridden bool
 }
 
 func recordOf(o *unstructured.Unstructured) *record {
 	r := &record{key: fleet.KeyOf(o), resourceVersion: o.GetResourceVersion()}
 	r.uid, r.deleting, r.neverPruned = o.GetUID(), o.GetDeletionTimestamp() != nil, fleet.NeverPruned(o)
+	r.unreconciled = fleet.Unreconciled(o)
 	fields := managedFields(o)
 	if fields != nil {
 		r.fields = encode(fields)
 	}
+	r.overridden = overridden(o, fields)
 	// Some controllers copy labels to the objects that they make, so labels alone do not
 	// make an object ours. For hosts, sets and Clusters the rule must be the plan's, which has only labels.
 	ours := fields != nil

@@ -20,6 +20,8 @@ type target struct {
 	id manifest.ID
 	// fields is the JSON to apply, less the identity: comparable with state.fields.
 	fields string
+	// unreconciled is true if the manifest has Flux's mark against being applied.
+	unreconciled bool
 	// validated is set once a dry run has passed.
 	validated bool
 	// settled is a live state that applying would not change. The API server
@@ -38,6 +40,7 @@ func newTarget(o *manifest.Object, namespaced bool, sync types.NamespacedName) *
 	// Files saved from `kubectl get` hold much that only a server may write. An owner
 	// reference among it would have the object collected, and a namespace takes its hosts with it.
 	source := unstructured.Unstructured{Object: o.Fields()}
+	t.unreconciled = fleet.Unreconciled(&source)
 	metadata := map[string]any{}
 	for _, name := range []string{"labels", "annotations", "finalizers"} {
 		if field, _, _ := unstructured.NestedFieldNoCopy(source.Object, "metadata", name); field != nil {
@@ -88,6 +91,9 @@ func dropEmptyAnnotations(fields map[string]any) {
 
 // fieldsFor returns the JSON to apply over a live object, or to create it if that is nil.
 func (t *target) fieldsFor(live *record) string {
+	if t.id.GroupKind == manifest.SyncKind && live != nil {
+		return t.syncFields(live)
+	}
 	if t.Host == nil || live == nil {
 		return t.fields
 	}

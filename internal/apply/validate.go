@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/manifest"
 )
 
@@ -42,19 +43,27 @@ func (ch *Changes) Validate(ctx context.Context) error {
 	})
 	ch.writes = slices.DeleteFunc(ch.writes, func(t *target) bool {
 		live := ch.live(t.id)
-		return t.current(live) && !live.deleting
+		return t.current(live) && !live.deleting || ch.unapplied(t.id)
 	})
 	return err
 }
 
 func (ch *Changes) try(ctx context.Context, t *target) error {
 	live := ch.live(t.id)
-	if t.validated || (live != nil && live.deleting) {
+	if t.validated || (live != nil && live.deleting) || t.Host != nil && ch.replacing[t.id.NamespacedName] {
 		return nil
+	}
+	if host := ch.hosts[t.id.NamespacedName]; t.Host != nil && host != nil && fleet.NewBoard(host, &t.Host.Spec) {
+		return ch.tryBoard(ctx, t)
 	}
 	o := t.object(t.fieldsFor(live))
 	if err := ch.send(ctx, o, client.DryRunAll); err != nil {
 		return explain(t, err)
+	}
+	if fleet.Unreconciled(o) {
+		// The index watches only what a sync manages already.
+		ch.skip(t.id, true)
+		return nil
 	}
 	t.validated = true
 	if live != nil && recordOf(o).state == live.state {

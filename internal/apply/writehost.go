@@ -24,7 +24,8 @@ func (p *pass) writeHost(ctx context.Context, t *target) error {
 	if host == nil && live == nil {
 		return p.createHost(ctx, t)
 	}
-	cached := host != nil && live != nil && host.ResourceVersion == live.resourceVersion
+	// The cache drops field managers, which a successor needs.
+	cached := host != nil && live != nil && host.ResourceVersion == live.resourceVersion && !fleet.Replacing(host)
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		if !cached {
 			var err error
@@ -65,6 +66,13 @@ func (p *pass) readHost(ctx context.Context, t *target) (*metal3.BareMetalHost, 
 }
 
 func (p *pass) updateHost(ctx context.Context, t *target, host *metal3.BareMetalHost, live *record) error {
+	switch {
+	case fleet.Unreconciled(host):
+		p.skip(t.id, true)
+		return nil
+	case fleet.NewBoard(host, &t.Host.Spec):
+		return p.replaceBoard(ctx, t, host, live)
+	}
 	o := t.object(t.fieldsFor(live))
 	o.SetUID(live.uid)
 	o.SetResourceVersion(live.resourceVersion)

@@ -28,7 +28,7 @@ const (
 // Prune is consent to a mass deletion. Its entry's token identifies the exact set of objects.
 const Prune fleet.Action = "prune"
 
-var actions = []fleet.Action{fleet.Wipe, fleet.Reinstall, fleet.Roll, fleet.Upgrade, fleet.Shrink, fleet.PowerOff, fleet.Forget, Prune}
+var actions = []fleet.Action{fleet.Wipe, fleet.Reinstall, fleet.Roll, fleet.Upgrade, fleet.Shrink, fleet.PowerOff, fleet.Forget, fleet.Abandon, fleet.ReplaceBoard, Prune}
 
 // Entry is consent to one action on one installation of a machine.
 type Entry struct {

@@ -17,6 +17,7 @@ import (
 func newApproveCommand() *cobra.Command {
 	var flags planFlags
 	var reinstall reinstallFlags
+	var now approveNow
 	var machines []string
 	var forget, abandon, tidy bool
 	cmd := &cobra.Command{
@@ -32,11 +33,15 @@ it can act only once.`,
   metalsync approve --forget
   metalsync approve --abandon --machine metal3/node-9
   metalsync approve --reinstall --set compute -l rack=r1
+  metalsync approve --live --now --machine compute-7 --reason "Git is down"
   metalsync approve --tidy`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("machine") && len(machines) == 0 {
 				return errors.New("--machine is empty; name a machine, or leave the flag out to approve the whole plan")
+			}
+			if now.asked(cmd, &flags, args) {
+				return now.run(cmd, &flags, args, machines)
 			}
 			selection, err := reinstall.selection(cmd, machines)
 			if err != nil {
@@ -69,6 +74,7 @@ it can act only once.`,
 		},
 	}
 	flags.bind(cmd)
+	now.bind(cmd)
 	cmd.Flags().StringSliceVar(&machines, "machine", nil, "approve only this machine, by its host's NAMESPACE/NAME or its entry's name, or this CLUSTER or CLUSTER/GROUP (repeatable)")
 	cmd.Flags().BoolVar(&forget, "forget", false, "let go of the hosts and clusters removed from Git and leave their machines running, instead of wiping them")
 	cmd.Flags().BoolVar(&tidy, "tidy", false, "remove spent approvals, and approve nothing")

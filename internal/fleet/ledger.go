@@ -41,7 +41,9 @@ func (l *Ledger) Observe(host *metal3.BareMetalHost, deleted bool) {
 func (l *Ledger) Returned(host *metal3.BareMetalHost) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	maps.DeleteFunc(l.gone, func(_ types.UID, was *metal3.BareMetalHost) bool { return SameMachine(&was.Spec, &host.Spec) })
+	maps.DeleteFunc(l.gone, func(_ types.UID, was *metal3.BareMetalHost) bool {
+		return SameMachine(&was.Spec, &host.Spec) || Succeeds(host, was)
+	})
 }
 
 // Recorded notes what a sync's branch now lists as absent, which covers the given deletions.

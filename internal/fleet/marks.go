@@ -99,8 +99,16 @@ func ManagedBy(o metav1.Object, sync types.NamespacedName) bool {
 // NeverPruned reports whether an object carries Flux's mark against pruning, as a label or an annotation,
 // or is part of Flux.
 func NeverPruned(o metav1.Object) bool {
-	const key = "kustomize.toolkit.fluxcd.io/prune"
-	return strings.EqualFold(o.GetAnnotations()[key], "disabled") || strings.EqualFold(o.GetLabels()[key], "disabled") || PartOfFlux(o)
+	return disables(o, "kustomize.toolkit.fluxcd.io/prune") || PartOfFlux(o)
+}
+
+// Unreconciled reports whether an object carries Flux's mark against being written or pruned.
+func Unreconciled(o metav1.Object) bool {
+	return disables(o, "kustomize.toolkit.fluxcd.io/reconcile")
+}
+
+func disables(o metav1.Object, key string) bool {
+	return strings.EqualFold(o.GetAnnotations()[key], "disabled") || strings.EqualFold(o.GetLabels()[key], "disabled")
 }
 
 // PartOfFlux reports whether an object has the label of Flux's own components.

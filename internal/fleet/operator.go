@@ -13,12 +13,15 @@ const (
 	HoldAnnotation = "metalsync.io/hold"
 )
 
-// Held reports whether destructive steps on the host must wait.
+// Held reports whether destructive steps on the host must wait. They would switch its power, so an override holds them too.
 func Held(h *metal3.BareMetalHost) bool {
-	return metav1.HasAnnotation(h.ObjectMeta, HoldAnnotation)
+	return metav1.HasAnnotation(h.ObjectMeta, HoldAnnotation) || Overridden(h)
 }
 
 // SetAside reports whether a person has taken the host out of the stock of free ones.
 func SetAside(h *metal3.BareMetalHost) bool {
 	return Held(h) || metav1.HasAnnotation(h.ObjectMeta, MaintenanceAnnotation)
 }
+
+// OperatorMarks has what a host with each of a person's annotations is said to be.
+var OperatorMarks = map[string]string{MaintenanceAnnotation: "in maintenance", HoldAnnotation: "on hold"}

@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -31,7 +30,8 @@ func (w *Writer) editDeparted(tip Branch, s Snapshot, predecessors []types.Names
 	kept := map[string]*Host{}
 	live := sync.OnceValue(func() fleet.Machines { return fleet.ByMachine(maps.Values(s.All.Hosts)) })
 	for _, record := range records {
-		if isBack := len(live().Find(record.Object())) > 0; !isBack {
+		was := record.Object()
+		if isBack := len(live().Find(was)) > 0 || fleet.Succeeds(s.All.Hosts[fleet.KeyOf(was)], was); !isBack {
 			kept[w.departedPath(record, s)] = record
 		}
 	}
@@ -83,7 +83,7 @@ func (w *Writer) inherit(tip Branch, predecessors []types.NamespacedName, edit *
 			if err != nil {
 				return nil, err
 			}
-			record.Fate = cmp.Or(record.Fate, record.unobservedFate())
+			record.closeUnobserved()
 			records = append(records, record)
 		}
 		edit.Remove = append(edit.Remove, other.String())
@@ -124,16 +124,12 @@ func (w *Writer) departedRecords(tip Branch, s Snapshot) ([]*Host, error) {
 		case sameMachine(record, s.All.Hosts[key]), sameMachine(record, s.Deleted[key]):
 			// Something newer is known of this machine.
 		default:
-			record.Fate = record.unobservedFate()
+			record.closeUnobserved()
 			left = append(left, record)
 		}
 	}
 	for _, host := range s.Deleted {
-		record := RecordHost(host)
-		if record.Fate = Retired; fleet.HoldsInstallation(host) {
-			record.Fate = Forgotten
-		}
-		left = append(left, record)
+		left = append(left, tombstone(host))
 	}
 	return append(tombstones, left...), nil
 }
@@ -146,7 +142,7 @@ func sameMachine(record *Host, host *metal3.BareMetalHost) bool {
 // tombstone's name tells machines apart, since a host's name can be used again.
 func (w *Writer) departedPath(record *Host, s Snapshot) string {
 	key := types.NamespacedName{Namespace: record.Namespace, Name: record.Name}
-	if record.Fate == Missing && s.All.Hosts[key] == nil && s.Deleted[key] == nil {
+	if record.Fate == Missing && s.All.Hosts[key] == nil && (s.Deleted[key] == nil || fleet.Replacing(s.Deleted[key])) {
 		if name := recordPath(w.Sync, hostsDir, key); w.stored[name].version != "" {
 			return name
 		}

@@ -108,6 +108,10 @@ func Absent(branch fs.FS, live fleet.Fleet) ([]*metal3.BareMetalHost, error) {
 // unobservedFate judges a host that is gone by its last record alone.
 func (r *Host) unobservedFate() Fate {
 	switch {
+	case fleet.Abandoned(r.Object()):
+		return Abandoned
+	case fleet.Replacing(r.Object()) && fleet.HoldsInstallation(r.Object()):
+		return Missing
 	case !fleet.HoldsInstallation(r.Object()) || r.beingWiped():
 		return Retired
 	case r.Deleting || fleet.Consented(r.Object(), fleet.Forget):

@@ -116,13 +116,16 @@ func RecordHost(h *metal3.BareMetalHost) *Host {
 	record := &Host{
 		Namespace: h.Namespace, Name: h.Name, Erasure: finishedTeardown(h),
 		State: status.Provisioning.State, OperationalStatus: status.OperationalStatus,
-		PoweredOn: status.PoweredOn, Deleting: h.DeletionTimestamp != nil, Token: fleet.Token(h), Credentials: fleet.Credentials(h, ""),
+		PoweredOn: status.PoweredOn, Deleting: h.DeletionTimestamp != nil, Token: fleet.Token(h),
 		Image: withoutSecrets(&status.Provisioning.Image), CustomDeploy: status.Provisioning.CustomDeploy,
 		BootMode: status.Provisioning.BootMode, Hardware: status.HardwareDetails,
 		Labels: h.Labels, Annotations: recordedAnnotations(h), Spec: h.Spec,
 	}
 	record.Spec.Image = withoutSecrets(h.Spec.Image)
 	record.Spec.BMC.Address = redact.Address(h.Spec.BMC.Address)
+	if status.LastUpdated != nil {
+		record.Credentials = fleet.Credentials(h, "")
+	}
 	if status.ErrorType != "" {
 		record.Error = &HostError{Type: status.ErrorType, Message: redact.Message(fleet.ErrorMessage(h), maxMessage)}
 	}

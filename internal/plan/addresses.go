@@ -51,7 +51,7 @@ func (p *predictor) noteAddresses() {
 		}
 	}
 	for _, step := range p.Steps {
-		if step.Action == fleet.Forget {
+		if step.Action == fleet.Forget || step.Action == fleet.Abandon {
 			p.forgotten.add(p.Fleet.Hosts[step.Host])
 		}
 	}

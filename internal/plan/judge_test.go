@@ -97,7 +97,7 @@ func TestHostEdits(t *testing.T) {
 		"attached after its release":   {edit(host("a", "", detach), host("a", ""), released), "wipe a"},
 		"unpaused after its release":   {edit(host("a", "", pause), host("a", ""), released), "wipe a"},
 		"released, and still detached": {edit(host("a", "", detach), host("a", "", detach), released), ""},
-		"another boot MAC":             {edit(host("a", imageA), hostOn("a", "x", "a", imageA)), "refused a.yaml"},
+		"another boot MAC":             {edit(host("a", imageA), hostOn("a", "x", "a", imageA)), "replace-board a"},
 		"boot MAC left out":            {edit(host("a", imageA), bare("bmc: {address: 'ipmi://a'}")), "refused a.yaml"},
 		"BMC left out":                 {edit(bare("bmc: {address: 'ipmi://a'}"), bare("bootMode: UEFI")), "refused a.yaml"},
 		"addresses that Git never set": {edit(bare("bootMode: UEFI"), bare("bootMode: UEFI"), live("a", func(h *metal3.BareMetalHost) {

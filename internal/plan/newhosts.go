@@ -17,7 +17,7 @@ import (
 func NewHosts(want *manifest.Manifests, f fleet.Fleet) []*manifest.Object {
 	var added []*manifest.Object
 	for _, o := range want.Hosts {
-		if f.Hosts[o.ID.NamespacedName] == nil {
+		if f.Hosts[o.ID.NamespacedName] == nil && !skipsHost(nil, o) {
 			added = append(added, o)
 		}
 	}
@@ -29,7 +29,7 @@ func NewHosts(want *manifest.Manifests, f fleet.Fleet) []*manifest.Object {
 func NeedsAbsent(want *manifest.Manifests, f fleet.Fleet) bool {
 	return needsAbsentClusters(want, f) || slices.ContainsFunc(want.Hosts, func(o *manifest.Object) bool {
 		live := f.Hosts[o.ID.NamespacedName]
-		return live == nil || readdressed(live, o)
+		return (live == nil || readdressed(live, o)) && !skipsHost(live, o)
 	})
 }
 
@@ -53,8 +53,13 @@ func (j *judge) newHosts(arrivals []*manifest.Object) {
 	}
 	live, absent := fleet.ByMachine(maps.Values(j.Fleet.Hosts)), fleet.ByMachine(slices.Values(j.Fleet.Absent))
 	for _, o := range arrivals {
-		if j.Fleet.Hosts[o.ID.NamespacedName] != nil {
-			j.otherMachine(o, live.Find(o.Host), absent.Find(o.Host))
+		if host := j.Fleet.Hosts[o.ID.NamespacedName]; host != nil {
+			twins := live.Find(o.Host)
+			if fleet.NewBoard(host, &o.Host.Spec) {
+				j.mistypedBoard(o, twins)
+				twins = nil
+			}
+			j.otherMachine(o, twins, j.exceptOwnPast(o, absent.Find(o.Host)))
 			continue
 		}
 		step := stepFor(o.Host, Register, registration(o.Host)).at(o)
@@ -90,10 +95,12 @@ func (j *judge) installedTwin(o *manifest.Object, was *metal3.BareMetalHost) {
 		return
 	case o.Host.Spec.ExternallyProvisioned:
 		step = stepFor(was, fleet.PowerOff, fmt.Sprintf("the machine is recorded as running, and %s has online: false", o.ID.NamespacedName))
+	case fleet.Abandoned(was):
+		step = stepFor(was, fleet.Wipe, fmt.Sprintf("the machine was abandoned and not erased, and %s would register it as blank", o.ID.NamespacedName))
 	default:
 		step = stepFor(was, fleet.Wipe, fmt.Sprintf("the machine is recorded as installed, and %s would register it as blank", o.ID.NamespacedName))
 	}
-	step.Trigger = HostAdded
+	step.Trigger, step.Token = HostAdded, fleet.TokenOrStandIn(was)
 	j.add(step.at(o))
 }
 
@@ -108,6 +115,8 @@ func (j *judge) liveTwin(o *manifest.Object, twin *metal3.BareMetalHost, removal
 	case removal == fleet.Forget && !sparesMachine(o.Host, twin):
 		j.refuse(o, fmt.Sprintf("is the same machine as %s, which is forgotten and keeps its installation; a new host would reboot it as blank", name),
 			"keep the old name, set externallyProvisioned: true and online: true, or approve a wipe instead")
+	case removal == fleet.Abandon:
+		j.refuse(o, fmt.Sprintf("is the same machine as %s, which is abandoned and not erased", name), "add it in a later commit, once that host is gone")
 	case removal == fleet.PowerOff && !o.Host.Spec.ExternallyProvisioned:
 		j.refuse(o, fmt.Sprintf("is the same machine as %s, which is externally provisioned; a new host would reboot it as blank", name),
 			"set externallyProvisioned: true, or remove the old host in one commit and add this one in the next")

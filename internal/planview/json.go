@@ -25,8 +25,8 @@ type document struct {
 	Deferred    []plan.Note `json:"deferred"`
 	Overridden  []plan.Note `json:"overridden"`
 	Outdated    []plan.Note `json:"outdated,omitempty"`
-	Credentials []plan.Note `json:"credentials"`
-	SetAside    []plan.Note `json:"setAside"`
+	Credentials []plan.Note `json:"credentials,omitempty"`
+	SetAside    []plan.Note `json:"setAside,omitempty"`
 	Changes     []change    `json:"changes"`
 	Warnings    []plan.Note `json:"warnings"`
 }
@@ -93,7 +93,7 @@ func JSON(w io.Writer, p *plan.Plan) error {
 			return change{c.Op, c.ID.Group, c.ID.Kind, c.ID.Namespace, c.ID.Name, c.Reason, c.File, c.Line, list(c.Fields)}
 		}),
 		Unfilled: list(p.Unfilled), Deferred: list(p.Deferred), Overridden: list(p.Overridden), Warnings: list(p.Warnings),
-		Credentials: list(p.Credentials), SetAside: list(p.SetAside),
+		Credentials: p.Credentials, SetAside: p.SetAside,
 		Outdated: p.Outdated,
 	}
 	if len(p.Refusals) > 0 {

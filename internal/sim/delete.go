@@ -63,7 +63,7 @@ func (p *pass) abandon(next metal3.ProvisioningState) {
 }
 
 func (p *pass) handlePoweringOff() error {
-	if p.enrolled() && !p.host.Spec.DisablePowerOff && p.machine.PoweredOn {
+	if p.enrolled() && !p.host.Spec.DisablePowerOff && (p.machine.PoweredOn || p.bmcFault() != nil) {
 		if p.failing(StepPower) {
 			p.fail(metal3.PowerManagementError, simulatedFailure(StepPower))
 			p.abandon(metal3.StateDeleting)

@@ -56,7 +56,10 @@ type Disk struct {
 type record struct {
 	Machine
 	Failing []Step `json:"failing,omitempty"`
-	Node    node   `json:"node,omitzero"`
+	// Dead means that the BMC does not answer. Password, if set, is the only one that it accepts.
+	Dead     bool   `json:"dead,omitempty"`
+	Password string `json:"password,omitempty"`
+	Node     node   `json:"node,omitzero"`
 }
 
 // node is what Ironic would know. It is zero while no host has the machine enrolled.

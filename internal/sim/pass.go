@@ -46,9 +46,10 @@ type memo struct {
 	superseded string
 	// workEnds is when the work of the current state is done; zero before it begins.
 	workEnds time.Time
-	// retryAt ends a back-off, as does any change from failedAs.
-	retryAt  time.Time
-	failedAs metav1.ObjectMeta
+	// retryAt ends a back-off, as does any change from failedAs or from the BMC Secret's version failedWith.
+	retryAt    time.Time
+	failedAs   metav1.ObjectMeta
+	failedWith string
 	// credentials identifies the BMC credentials that were last verified.
 	credentials string
 }
@@ -89,7 +90,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, nil // The cache will deliver our own write.
 	}
 	unchanged := host.Generation == m.failedAs.Generation && maps.Equal(host.Annotations, m.failedAs.Annotations)
-	if wait := time.Until(m.retryAt); wait > 0 && unchanged {
+	if wait := time.Until(m.retryAt); wait > 0 && unchanged && r.secretVersion(ctx, host) == m.failedWith {
 		return ctrl.Result{RequeueAfter: wait}, nil
 	}
 	p := &pass{reconciler: r, key: req.NamespacedName, memo: m, again: pollInterval,
@@ -107,6 +108,12 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: cmp.Or(p.backoff, p.again)}, nil
+}
+
+func (r *reconciler) secretVersion(ctx context.Context, host *metal3.BareMetalHost) string {
+	var secret corev1.Secret
+	_ = r.client.Get(ctx, host.CredentialsKey(), &secret, client.UnsafeDisableDeepCopy) // One that is absent has no version.
+	return secret.ResourceVersion
 }
 
 func (r *reconciler) memoFor(key types.NamespacedName, uid types.UID) *memo {
@@ -153,6 +160,9 @@ func (p *pass) saveStatus(ctx context.Context) error {
 	}
 	if p.backoff > 0 {
 		p.memo.retryAt, p.memo.failedAs = time.Now().Add(p.backoff), p.before.ObjectMeta
+		if p.memo.failedWith = p.secretVersion(ctx, p.host); p.secret != nil {
+			p.memo.failedWith = p.secret.ResourceVersion
+		}
 		log.FromContext(ctx).Info(string(p.status.ErrorType), "message", redact.URLs(p.status.ErrorMessage))
 	}
 	return nil
@@ -200,8 +210,11 @@ func (p *pass) act(change func(*record)) (err error) {
 	return err
 }
 
-// failing reports whether the step was told to fail.
+// failing reports whether the step was told to fail, or needs a BMC that cannot be used.
 func (p *pass) failing(step Step) bool {
+	if step != StepRegister && p.bmcFault() != nil {
+		return true
+	}
 	asked := strings.FieldsFunc(strings.ToLower(p.host.Annotations[FailAnnotation]), func(r rune) bool {
 		return r == ',' || r == ' '
 	})

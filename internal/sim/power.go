@@ -28,6 +28,10 @@ func (p *pass) rebootRequests() (cycle, hold bool) {
 
 // managePower brings a settled machine's power into line with its host.
 func (p *pass) managePower(ctx context.Context) error {
+	if fault := p.bmcFault(); fault != nil {
+		p.fail(metal3.PowerManagementError, fault)
+		return nil
+	}
 	if p.status.PoweredOn != p.machine.PoweredOn {
 		p.status.PoweredOn = p.machine.PoweredOn
 		return nil

@@ -74,6 +74,9 @@ func (p *pass) registrationFault(ctx context.Context) (fault, err error) {
 		return fmt.Errorf("unknown BMC type %q", bmcDriver(p.host)), nil
 	case p.failing(StepRegister):
 		return simulatedFailure(StepRegister), nil
+	case !p.enrolled() && p.bmcFault() != nil:
+		// Ironic tries the BMC only as it enrols a machine.
+		return p.bmcFault(), nil
 	}
 	name := p.host.Spec.PreprovisioningNetworkDataName
 	if name == "" || p.deleted() {

@@ -33,7 +33,10 @@ const (
 	ReleaseUnmanaged
 	// Delete removes the host. With consent to forget, it detaches the host first,
 	// and a later call deletes it once Metal3 has let go.
+	// Consent to abandon does the same, whatever Metal3 is in the middle of.
 	Delete
+	// Replace deletes a host that is detached for a new board, and leaves what it owns to its successor.
+	Replace
 )
 
 // Do takes the step, if the host is unused or carries consent for its present
@@ -44,6 +47,10 @@ func Do(ctx context.Context, c client.Writer, host *metal3.BareMetalHost, step S
 	switch {
 	case fleet.Held(host):
 		err = ErrHeld
+	case step == Replace:
+		err = replace(ctx, c, host)
+	case step == Delete && fleet.Abandoned(host):
+		err = abandon(ctx, c, host)
 	case step == Delete && fleet.Consented(host, fleet.Forget):
 		err = forget(ctx, c, host)
 	case step == Release && fleet.InUse(host) && !fleet.Consented(host, fleet.Wipe),
@@ -67,6 +74,7 @@ func release(host *metal3.BareMetalHost) {
 	// With cleaning disabled, a host left online would boot its old system once more.
 	host.Spec.Online = host.Spec.DisablePowerOff
 	metav1.SetMetaDataAnnotation(&host.ObjectMeta, fleet.ReleasingAnnotation, "")
+	host.Annotations[fleet.CleaningAnnotation] = fleet.CleaningMode(host)
 	host.Annotations[fleet.TokenAnnotation] = fleet.NewToken()
 	delete(host.Annotations, fleet.ConsentAnnotation)
 }
@@ -83,8 +91,37 @@ func forget(ctx context.Context, c client.Writer, host *metal3.BareMetalHost) er
 	}
 }
 
-func remove(ctx context.Context, c client.Writer, host *metal3.BareMetalHost) error {
-	return client.IgnoreNotFound(c.Delete(ctx, host, client.Preconditions{UID: &host.UID, ResourceVersion: &host.ResourceVersion}))
+// abandon has Metal3 drop the machine, which needs no BMC. Metal3 then removes its own finalizer.
+func abandon(ctx context.Context, c client.Writer, host *metal3.BareMetalHost) error {
+	switch {
+	case host.Annotations[metal3.DetachedAnnotation] != fleet.ForceDetach:
+		return patch(ctx, c, host, func(h *metal3.BareMetalHost) { h.Annotations[metal3.DetachedAnnotation] = fleet.ForceDetach })
+	case host.DeletionTimestamp == nil && (fleet.Detached(host) || Untouched(host)):
+		return remove(ctx, c, host)
+	default:
+		return nil
+	}
+}
+
+// Untouched reports whether Metal3 has never reached the machine. Deleting such a host
+// does nothing to it, and without usable credentials it could not be detached.
+func Untouched(host *metal3.BareMetalHost) bool {
+	state := host.Status.Provisioning.State
+	return !fleet.InUse(host) && (state == metal3.StateNone || state == metal3.StateUnmanaged || state == metal3.StateRegistering)
+}
+
+func replace(ctx context.Context, c client.Writer, host *metal3.BareMetalHost) error {
+	letGo := fleet.Detached(host) && metav1.HasAnnotation(host.ObjectMeta, metal3.DetachedAnnotation)
+	if !fleet.Replacing(host) || !letGo && !Untouched(host) {
+		return ErrNoConsent
+	}
+	// Metal3 makes the host an owner of its BMC Secret, which would be collected with it.
+	return remove(ctx, c, host, client.PropagationPolicy(metav1.DeletePropagationOrphan))
+}
+
+func remove(ctx context.Context, c client.Writer, host *metal3.BareMetalHost, opts ...client.DeleteOption) error {
+	opts = append(opts, client.Preconditions{UID: &host.UID, ResourceVersion: &host.ResourceVersion})
+	return client.IgnoreNotFound(c.Delete(ctx, host, opts...))
 }
 
 func patch(ctx context.Context, c client.Writer, host *metal3.BareMetalHost, edit func(*metal3.BareMetalHost)) error {
