@@ -3,6 +3,7 @@ package cloudinit
 import (
 	"bytes"
 	"encoding/json"
+	"net/netip"
 	"os/exec"
 	"testing"
 
@@ -34,7 +35,7 @@ func TestUserData(t *testing.T) {
 	g.Expect(got).To(MatchYAML(`
 hostname: n0
 fqdn: n0.lab.example
-users: [{name: cloud-admin, ssh-authorized-keys: [k1, k2], sudo: ["ALL=(ALL) NOPASSWD:ALL"], shell: /bin/bash}]
+users: [{name: cloud-admin, ssh_authorized_keys: [k1, k2], sudo: "ALL=(ALL) NOPASSWD:ALL", shell: /bin/bash}]
 disable_root: false
 ssh_pwauth: true
 chpasswd: {list: "root:a: b\n", expire: false}
@@ -77,6 +78,24 @@ networks:
 	}
 }
 
+func TestNetworkDataOfAnInterface(t *testing.T) {
+	const boot = `{id: boot, type: phy, ethernet_mac_address: "02:00:00:00:00:01"}`
+	card := func(vlan int, address, gateway string) Interface {
+		return Interface{MAC: "02:00:00:00:00:01", VLAN: vlan, Address: netip.MustParsePrefix(address), Gateway: netip.MustParseAddr(gateway), Nameservers: []string{gateway}}
+	}
+	g := NewWithT(t)
+	g.Expect(written(g, card(7, "192.0.2.9/25", "192.0.2.1").NetworkData())).To(MatchYAML(`
+links: [` + boot + `, {name: vlan7, id: vlan7, type: vlan, vlan_id: 7, vlan_link: boot, vlan_mac_address: null}]
+networks:
+- {link: vlan7, id: vlan7, network_id: vlan7, type: ipv4, ip_address: 192.0.2.9, netmask: 255.255.255.128,
+   routes: [{network: 0.0.0.0, netmask: 0.0.0.0, gateway: 192.0.2.1}], dns_nameservers: [192.0.2.1]}`))
+	g.Expect(written(g, card(0, "2001:db8::9/64", "2001:db8::1").NetworkData())).To(MatchYAML(`
+links: [` + boot + `]
+networks:
+- {link: boot, id: boot, network_id: boot, type: ipv6, ip_address: "2001:db8::9", netmask: "ffff:ffff:ffff:ffff::",
+   routes: [{network: "::", netmask: "::", gateway: "2001:db8::1"}], dns_nameservers: ["2001:db8::1"]}`))
+}
+
 func TestPythonReadsEveryStringBack(t *testing.T) {
 	if exec.CommandContext(t.Context(), "python3", "-c", "import yaml").Run() != nil {
 		t.Skip("python3 with PyYAML, which cloud-init uses, is not installed")
@@ -84,7 +103,7 @@ func TestPythonReadsEveryStringBack(t *testing.T) {
 	g := NewWithT(t)
 	words := []string{"no", "On", "=", "<<", "~", "", "1:30", "0o7", "1_000", "2026-01-01", "a: b\n- c", `"\`, " #x", "é😀\u0085\u2028\x7f"}
 	python := exec.CommandContext(t.Context(), "python3", "-c",
-		`import json, sys, yaml; json.dump(yaml.safe_load(sys.stdin.buffer)["users"][0]["ssh-authorized-keys"], sys.stdout)`)
+		`import json, sys, yaml; json.dump(yaml.safe_load(sys.stdin.buffer)["users"][0]["ssh_authorized_keys"], sys.stdout)`)
 	python.Stdin = bytes.NewReader(written(g, UserData(setOf(g, ""), "a", Login{Keys: words})))
 	out, err := python.Output()
 	g.Expect(err).NotTo(HaveOccurred())

@@ -25,11 +25,16 @@ type cloudConfig struct {
 }
 
 type user struct {
-	Name  text   `yaml:"name"`
-	Keys  []text `yaml:"ssh-authorized-keys"`
-	Sudo  []text `yaml:"sudo"`
-	Shell text   `yaml:"shell"`
+	Name  text     `yaml:"name"`
+	Keys  []text   `yaml:"ssh_authorized_keys"`
+	Sudo  sudoRule `yaml:"sudo"`
+	Shell text     `yaml:"shell"`
 }
+
+// sudoRule is a list in stored digests, and a string in YAML, as the schema of cloud-init 22 takes no list.
+type sudoRule [1]text
+
+func (r sudoRule) MarshalYAML() (any, error) { return r[0].MarshalYAML() }
 
 type chpasswd struct {
 	List   text `yaml:"list"`
@@ -49,7 +54,7 @@ func UserData(set *baremetal.OpenStackBaremetalSet, hostname string, login Login
 		Users: []user{{
 			Name:  text(spec.CloudUserName),
 			Keys:  texts(login.Keys),
-			Sudo:  []text{"ALL=(ALL) NOPASSWD:ALL"},
+			Sudo:  sudoRule{"ALL=(ALL) NOPASSWD:ALL"},
 			Shell: "/bin/bash",
 		}},
 		BootCmd: []text{renameBootEntries},
