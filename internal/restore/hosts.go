@@ -17,6 +17,7 @@ import (
 	"github.com/metalsync/metalsync/internal/inventory"
 	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/redact"
+	"github.com/metalsync/metalsync/internal/revive"
 )
 
 // pausedByRestore is the value that tells our pause from a person's.
@@ -101,7 +102,7 @@ func (b *builder) recordedHost(record *inventory.Host) *Host {
 	b.unhide(h, applied, tip)
 	doubt := b.doubtOf(h.BareMetalHost, tip)
 
-	h.DeletionTimestamp, h.Status = nil, statusOf(h.BareMetalHost)
+	h.DeletionTimestamp, h.Status = nil, revive.Status(h.BareMetalHost)
 	h.addUnrecordedMetadata()
 	h.dropRequests()
 	for _, mark := range []string{fleet.ConsentAnnotation, fleet.RetiringAnnotation, fleet.RestoringAnnotation,
@@ -133,22 +134,6 @@ func (h *Host) doubt(why string) {
 	if !fleet.Paused(h.BareMetalHost) {
 		h.Annotations[metal3.PausedAnnotation] = pausedByRestore
 	}
-}
-
-// statusOf keeps what Metal3 cannot find out again. Errors, conditions and its own IDs are rebuilt.
-func statusOf(h *metal3.BareMetalHost) metal3.BareMetalHostStatus {
-	status := metal3.BareMetalHostStatus{
-		OperationalStatus: metal3.OperationalStatusOK, PoweredOn: h.Status.PoweredOn,
-		HardwareDetails: h.Status.HardwareDetails, Provisioning: h.Status.Provisioning,
-	}
-	if fleet.Detached(h) {
-		status.OperationalStatus = metal3.OperationalStatusDetached
-	}
-	if state := status.Provisioning.State; state == metal3.StateAvailable || state == metal3.StateReady {
-		// Otherwise Metal3 would boot the machine to prepare it again.
-		status.Provisioning.RAID, status.Provisioning.Firmware = h.Spec.RAID, h.Spec.Firmware //nolint:staticcheck // Still served.
-	}
-	return status
 }
 
 // addUnrecordedMetadata takes from Git the annotations that records leave out, and the finalizers.

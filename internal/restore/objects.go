@@ -24,6 +24,7 @@ import (
 	"github.com/metalsync/metalsync/internal/install"
 	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/redact"
+	"github.com/metalsync/metalsync/internal/revive"
 )
 
 // hostHold is on a host from its creation. Metal3 does nothing at all with a paused host,
@@ -172,15 +173,7 @@ func (r *run) restoreHost(ctx context.Context, h *Host) error {
 
 // writeStatus replaces a paused host's status, and updates the host in place.
 func writeStatus(ctx context.Context, c client.Client, host *metal3.BareMetalHost, status metal3.BareMetalHostStatus) error {
-	sent := host.DeepCopy()
-	sent.Status = *status.DeepCopy()
-	// Metal3 takes a host without this for new.
-	sent.Status.LastUpdated = new(metav1.Now())
-	if err := c.Status().Update(ctx, sent); err != nil {
-		return explain("the status of host", host, err)
-	}
-	*host = *sent
-	return nil
+	return explain("the status of host", host, revive.WriteStatus(ctx, c, host, status))
 }
 
 func (r *run) createHardwareData(ctx context.Context, host *metal3.BareMetalHost, hardware *metal3.HardwareDetails) error {
