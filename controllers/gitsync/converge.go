@@ -1,6 +1,7 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,6 +23,10 @@ import (
 // converge judges a revision whole and, if it passes, applies it. A new commit
 // and the repair of drift both come this way.
 func (s *scope) converge(ctx context.Context, rev *revision) error {
+	if rev == s.accepted && len(s.approvedEdits) > 0 {
+		s.outcome.Waiting = s.approvedEdits
+		return nil
+	}
 	changes, err := s.applier.Diff(ctx, s.client, rev.Manifests, s.sync.Status.Kinds)
 	if err != nil {
 		return err
@@ -60,8 +65,15 @@ func (s *scope) judge(ctx context.Context, rev *revision, changes *apply.Changes
 	if err != nil {
 		return apply.Mandate{}, err
 	}
-	in.Memo = &s.memo
+	if err := changes.FinishReplacements(ctx, in.Fleet); err != nil {
+		return apply.Mandate{}, err
+	}
+	in.Memo, in.Approvals = &s.memo, s.withLiveConsent(in.Approvals)
 	verdict := plan.Judge(in)
+	s.judged[rev] = judgement{in, verdict}
+	if err := cmp.Or(s.confirmNoRestore(ctx, in), doubtful(verdict)); err != nil {
+		return apply.Mandate{}, err
+	}
 	if len(verdict.Refusals) > 0 {
 		return apply.Mandate{}, &render.Error{Problems: verdict.Refusals}
 	}

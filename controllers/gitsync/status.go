@@ -55,7 +55,7 @@ func (s *scope) report(ctx context.Context, err error) error {
 
 func (s *scope) markApplied() {
 	message := "Applied " + s.tip.name
-	if notes := slices.Concat(s.outcome.Kept, s.outcome.Leaving); len(notes) > 0 {
+	if notes := slices.Concat(s.outcome.Skipped, s.outcome.Kept, s.outcome.Leaving); len(notes) > 0 {
 		message += "; " + redact.Sample(notes, sampleSize, "; ")
 	}
 	s.sync.Status.MissingApprovals = nil
