@@ -48,7 +48,8 @@ var _ = Describe("Releasing", func() {
 		awaitGone(set)
 		Expect(generatedSecrets()).To(BeEmpty())
 		for name, online := range map[string]bool{"h2": false, "h3": true} {
-			Expect(now(host(name))).To(And(beUnclaimed(), HaveField("Labels", BeEmpty()), HaveField("Annotations", BeEmpty()),
+			Expect(now(host(name))).To(And(beUnclaimed(), HaveField("Labels", BeEmpty()), HaveField("Annotations", HaveLen(1)),
+				HaveField("Annotations", HaveKeyWithValue(fleet.CleaningAnnotation, "metadata")),
 				HaveField("Spec.Online", online), HaveField("Spec.UserData", BeNil()), HaveField("Spec.NetworkData", BeNil())))
 			Expect(machine(name).Wipes).To(Equal(1))
 		}
