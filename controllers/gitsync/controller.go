@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/fluxcd/pkg/runtime/events"
-	"github.com/fluxcd/pkg/runtime/predicates"
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -86,7 +85,8 @@ func Setup(mgr ctrl.Manager, env *syncs.Env) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("gitsync").
 		For(&v1alpha1.GitSync{}, builder.WithPredicates(
-			predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}))).
+			predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{},
+				predicate.Funcs{UpdateFunc: concernsOperator}))).
 		WatchesRawSource(drift).
 		WatchesRawSource(kube.OnceServed(mgr, &metal3.BareMetalHost{}, env.EnqueueConcerned(debounce), onUpdate(concernsTeardown))).
 		WatchesRawSource(kube.OnceServed(mgr, &baremetal.OpenStackBaremetalSet{}, env.EnqueueConcerned(debounce), onUpdate(isDeleting))).

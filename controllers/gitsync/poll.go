@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/metalsync/metalsync/gitsync"
+	"github.com/metalsync/metalsync/internal/standdown"
 	"github.com/metalsync/metalsync/internal/syncs"
 	"github.com/metalsync/metalsync/render"
 )
@@ -26,7 +27,9 @@ func (s *scope) poll(ctx context.Context) {
 	s.polled, s.sync.Status.LastHandledReconcileAt = true, request
 	wait := syncs.Interval(s.sync)
 	s.fluxErr = s.coveringFluxKustomization(ctx)
-	s.pollErr = s.loadTip(ctx)
+	if s.pollErr = s.loadTip(ctx); unreachable(s.pollErr) {
+		s.recallOffline(ctx)
+	}
 	if s.fluxErr == nil && (s.pollErr == nil || is[*render.Error](s.pollErr)) {
 		s.pollFailures = 0
 	} else {
@@ -39,6 +42,16 @@ func (s *scope) poll(ctx context.Context) {
 func (s *scope) loadTip(ctx context.Context) error {
 	commit, err := s.env.Fetch(ctx, s.sync, syncs.Ref(s.sync))
 	if err != nil {
+		return &fetchError{err}
+	}
+	return s.takeTip(ctx, commit)
+}
+
+// takeTip takes over a commit that was just fetched.
+func (s *scope) takeTip(ctx context.Context, commit *gitsync.Commit) error {
+	// The commit may be meant for the cluster that has replaced this one.
+	if err := standdown.Look(ctx, s.env, s.mgr.GetClient(), s.sync); err != nil {
+		_ = commit.Close()
 		return &fetchError{err}
 	}
 	s.sync.Status.LastAttemptedRevision = commit.Revision

@@ -32,6 +32,9 @@ type scope struct {
 	polled bool
 	// outcome is set by converge.
 	outcome apply.Outcome
+	// judged is filled by judge, and approvedEdits by passEditConsent.
+	judged        map[*revision]judgement
+	approvedEdits []string
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -45,11 +48,20 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	s := &scope{
 		reconciler: r, memory: r.remember(req.NamespacedName, sync.UID),
-		sync: sync, patcher: patch.NewSerialPatcher(sync, r.mgr.GetClient()),
+		sync: sync, patcher: patch.NewSerialPatcher(sync, r.mgr.GetClient()), judged: map[*revision]judgement{},
+	}
+	if why := s.sidelined(ctx); why != nil {
+		return ctrl.Result{RequeueAfter: maxRetry}, client.IgnoreNotFound(s.report(ctx, why))
+	}
+	if err := s.serveOperator(ctx); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if sync.Spec.Suspend || sync.DeletionTimestamp != nil {
 		conditions.Delete(sync, meta.ReconcilingCondition)
-		return ctrl.Result{}, client.IgnoreNotFound(s.patchStatus(ctx, patch.WithStatusObservedGeneration{}))
+		if err := s.patchStatus(ctx, patch.WithStatusObservedGeneration{}); err != nil {
+			return ctrl.Result{}, client.IgnoreNotFound(err)
+		}
+		return ctrl.Result{RequeueAfter: s.soonerForConsent(0)}, nil
 	}
 
 	err := s.run(ctx)
@@ -57,10 +69,10 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, nil //nolint:nilerr // Shutting down is no news about the sync.
 	}
 	s.applier.Done(sync.Status.Kinds, s.tip.manifests(), s.accepted.manifests())
-	if err := s.report(ctx, err); err != nil {
+	if err := cmp.Or(s.report(ctx, err), s.dropIdleConsent(ctx)); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	return ctrl.Result{RequeueAfter: s.nextPass(err)}, nil
+	return ctrl.Result{RequeueAfter: s.soonerForConsent(s.nextPass(err))}, nil
 }
 
 // run applies the tip if it passes the gate. Otherwise it says why not, and
@@ -71,12 +83,12 @@ func (s *scope) run(ctx context.Context) error {
 		return err
 	}
 	s.poll(ctx)
-	if err := cmp.Or(statusOnSyncedBranch(s.sync), s.fluxErr, s.overlappingSync(ctx)); err != nil {
+	if err := cmp.Or(s.sidelined(ctx), statusOnSyncedBranch(s.sync), s.fluxErr, s.overlappingSync(ctx)); err != nil {
 		return err
 	}
 	err := s.pollErr
-	if err == nil {
-		if err = s.converge(ctx, s.tip); s.tip == s.accepted {
+	if err == nil || s.consentedOffline() {
+		if err = cmp.Or(err, s.converge(ctx, s.tip)); s.tip == s.accepted {
 			return err
 		}
 	}

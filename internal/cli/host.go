@@ -8,5 +8,6 @@ func newHostCommand() *cobra.Command {
 		Short: "Act on one host, or tell its story",
 	}
 	cmd.AddCommand(newHostSettleCommand())
+	cmd.AddCommand(append(hostActCommands(), newHostHistoryCommand())...)
 	return cmd
 }

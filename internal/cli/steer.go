@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/internal/apply"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/syncs"
 )
@@ -18,25 +20,80 @@ import (
 // steerCommands returns the commands that each make one edit to a GitSync.
 func steerCommands() []*cobra.Command {
 	return []*cobra.Command{
-		newSteerCommand("sync", "Ask a sync to fetch now", "will fetch now", func(s *v1alpha1.GitSync) error {
-			if s.Spec.Suspend {
+		newSteerCommand("sync", "Ask a sync to fetch now", func(s steering) error {
+			if s.sync.Spec.Suspend {
 				return errors.New("it is suspended; run `metalsync resume`")
 			}
-			metav1.SetMetaDataAnnotation(&s.ObjectMeta, meta.ReconcileRequestAnnotation, time.Now().Format(time.RFC3339Nano))
-			return nil
+			return s.edit("will fetch now", func() {
+				metav1.SetMetaDataAnnotation(&s.sync.ObjectMeta, meta.ReconcileRequestAnnotation, time.Now().Format(time.RFC3339Nano))
+			})
 		}),
-		newSteerCommand("suspend", "Stop a sync from applying commits and repairing drift", "is suspended", func(s *v1alpha1.GitSync) error {
-			s.Spec.Suspend = true
-			return nil
+		newSteerCommand("suspend", "Stop a sync from applying commits and repairing drift", func(s steering) error {
+			return s.edit("is suspended", func() { s.sync.Spec.Suspend = true })
 		}),
-		newSteerCommand("resume", "Let a suspended sync carry on", "is resumed", func(s *v1alpha1.GitSync) error {
-			s.Spec.Suspend = false
-			return nil
-		}),
+		newResumeCommand(),
 	}
 }
 
-func newSteerCommand(verb, short, done string, edit func(*v1alpha1.GitSync) error) *cobra.Command {
+func newResumeCommand() *cobra.Command {
+	var dryRun, yes bool
+	cmd := newSteerCommand("resume", "Show what a suspended sync will revert and apply, and let it carry on", func(s steering) error {
+		if dryRun {
+			preview, err := askPreview(s.cmd, s.client, fleet.KeyOf(s.sync), longPatience)
+			if err == nil {
+				writePreview(s.cmd.OutOrStdout(), preview)
+			}
+			return err
+		}
+		if s.sync.Spec.Suspend {
+			if err := s.reviewResume(yes); err != nil {
+				return err
+			}
+		}
+		return s.edit("is resumed", func() { s.sync.Spec.Suspend = false })
+	})
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only show what would be reverted and applied")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; without a terminal it never does")
+	cmd.Example += "\n  metalsync resume --dry-run"
+	return cmd
+}
+
+// reviewResume writes to standard error and asks only on a terminal, so that scripts work as they always have.
+func (s steering) reviewResume(yes bool) error {
+	stderr, asks := s.cmd.ErrOrStderr(), !yes && onTerminal(s.cmd)
+	preview, err := askPreview(s.cmd, s.client, fleet.KeyOf(s.sync), shortPatience)
+	if err != nil {
+		printLine(stderr, "warning: what will be reverted is unknown: %s", err)
+	} else {
+		writePreview(stderr, preview)
+	}
+	if apply.FromGit(s.sync, "spec", "suspend") {
+		fmt.Fprintln(stderr, "warning: its manifest in Git has suspend: true, and suspends it again unless a newer commit changes that")
+	}
+	if asks && (err != nil || preview.Incomplete || slices.ContainsFunc(preview.Changes, isRevert)) {
+		return askToGoOn(s.cmd, "Resume?")
+	}
+	return nil
+}
+
+// steering is a command at work on one GitSync.
+type steering struct {
+	cmd    *cobra.Command
+	client client.Client
+	sync   *v1alpha1.GitSync
+}
+
+func (s steering) edit(done string, change func()) error {
+	patch := client.MergeFrom(s.sync.DeepCopy())
+	change()
+	if err := s.client.Patch(s.cmd.Context(), s.sync, patch); err != nil {
+		return err
+	}
+	fmt.Fprintf(s.cmd.OutOrStdout(), "GitSync %s %s\n", fleet.KeyOf(s.sync), done)
+	return nil
+}
+
+func newSteerCommand(verb, short string, act func(steering) error) *cobra.Command {
 	var (
 		cluster   kubeFlags
 		namespace string
@@ -64,14 +121,9 @@ func newSteerCommand(verb, short, done string, edit func(*v1alpha1.GitSync) erro
 				return fmt.Errorf("%d GitSyncs match in namespace %s; name one of those that `metalsync status` lists", len(list.Items), namespace)
 			}
 			sync := &list.Items[0]
-			patch := client.MergeFrom(sync.DeepCopy())
-			if err = edit(sync); err == nil {
-				err = c.Patch(cmd.Context(), sync, patch)
-			}
-			if err != nil {
+			if err := act(steering{cmd, c, sync}); err != nil {
 				return fmt.Errorf("GitSync %s: %w", fleet.KeyOf(sync), err)
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "GitSync %s %s\n", fleet.KeyOf(sync), done)
 			return nil
 		},
 	}

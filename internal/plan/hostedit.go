@@ -59,7 +59,9 @@ func (e *edit) nextSpec() metal3.BareMetalHostSpec {
 	if ClaimHolds(e.live, e.want) {
 		return next
 	}
-	next.Online = want.Online
+	if !fleet.Overridden(e.live) {
+		next.Online = want.Online
+	}
 	if e.sets("image") {
 		next.Image = want.Image
 	}

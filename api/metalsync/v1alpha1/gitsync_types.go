@@ -181,6 +181,23 @@ type GitSyncStatus struct {
 	// +listType=atomic
 	// +optional
 	MissingApprovals []Approval `json:"missingApprovals,omitempty"`
+
+	// LiveApprovals is the consent in force that was given straight to the cluster. It is in
+	// status so that no manifest can supply it. An entry goes once no step waits for it.
+	// +kubebuilder:validation:MaxItems=200
+	// +listType=atomic
+	// +optional
+	LiveApprovals []LiveApproval `json:"liveApprovals,omitempty"`
+
+	// LiveApprovalLog has the latest live approvals, spent or not, for the status branch. It gives no consent.
+	// +kubebuilder:validation:MaxItems=200
+	// +listType=atomic
+	// +optional
+	LiveApprovalLog []LiveApproval `json:"liveApprovalLog,omitempty"`
+
+	// Preview is there while the annotation metalsync.io/preview asks for it.
+	// +optional
+	Preview *Preview `json:"preview,omitempty"`
 }
 
 // Accepted names a folder of a commit.

@@ -339,6 +339,95 @@ spec:
                   reconcile request value, so a change of the annotation value
                   can be detected.
                 type: string
+              liveApprovalLog:
+                description: LiveApprovalLog has the latest live approvals, spent
+                  or not, for the status branch. It gives no consent.
+                items:
+                  description: LiveApproval is consent that was given straight to
+                    the cluster.
+                  properties:
+                    action:
+                      description: Action is wipe, reinstall, power-off, forget or
+                        prune.
+                      type: string
+                    by:
+                      description: By is who gave it, in their client's words.
+                      maxLength: 256
+                      type: string
+                    edit:
+                      description: |-
+                        Edit is set if the step comes of an edit made in the cluster, and not of a
+                        revision. It identifies the outcome, so that no other edit can use the consent.
+                      type: string
+                    machine:
+                      description: Machine is the host, as namespace/name.
+                      type: string
+                    reason:
+                      description: Reason is why.
+                      maxLength: 256
+                      type: string
+                    time:
+                      description: Time is when.
+                      format: date-time
+                      type: string
+                    token:
+                      description: Token is the host's installation token.
+                      type: string
+                  required:
+                  - action
+                  - by
+                  - machine
+                  - time
+                  - token
+                  type: object
+                maxItems: 200
+                type: array
+                x-kubernetes-list-type: atomic
+              liveApprovals:
+                description: |-
+                  LiveApprovals is the consent in force that was given straight to the cluster. It is in
+                  status so that no manifest can supply it. An entry goes once no step waits for it.
+                items:
+                  description: LiveApproval is consent that was given straight to
+                    the cluster.
+                  properties:
+                    action:
+                      description: Action is wipe, reinstall, power-off, forget or
+                        prune.
+                      type: string
+                    by:
+                      description: By is who gave it, in their client's words.
+                      maxLength: 256
+                      type: string
+                    edit:
+                      description: |-
+                        Edit is set if the step comes of an edit made in the cluster, and not of a
+                        revision. It identifies the outcome, so that no other edit can use the consent.
+                      type: string
+                    machine:
+                      description: Machine is the host, as namespace/name.
+                      type: string
+                    reason:
+                      description: Reason is why.
+                      maxLength: 256
+                      type: string
+                    time:
+                      description: Time is when.
+                      format: date-time
+                      type: string
+                    token:
+                      description: Token is the host's installation token.
+                      type: string
+                  required:
+                  - action
+                  - by
+                  - machine
+                  - time
+                  - token
+                  type: object
+                maxItems: 200
+                type: array
+                x-kubernetes-list-type: atomic
               missingApprovals:
                 description: MissingApprovals lists the first 100 entries that a held
                   revision lacks.
@@ -371,6 +460,96 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              preview:
+                description: Preview is there while the annotation metalsync.io/preview
+                  asks for it.
+                properties:
+                  changes:
+                    description: Changes lists the first 300 differences that would
+                      be written.
+                    items:
+                      description: PreviewChange is one difference between an object
+                        and its manifest.
+                      properties:
+                        change:
+                          description: Change is the field with its live and its wanted
+                            value, or what becomes of the whole object.
+                          type: string
+                        object:
+                          description: Object is the kind, namespace and name.
+                          type: string
+                        revert:
+                          description: Revert means that this undoes an edit made
+                            in the cluster. Otherwise a newer commit brings it.
+                          type: boolean
+                      required:
+                      - change
+                      - object
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  incomplete:
+                    description: Incomplete means that more may be reverted than Changes
+                      shows.
+                    type: boolean
+                  notes:
+                    description: Notes say, for people, which revisions were judged,
+                      and what is unknown or left out.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  request:
+                    description: Request is the value of the annotation metalsync.io/preview
+                      that this answers.
+                    type: string
+                  steps:
+                    description: Steps lists the first 200 things that would happen
+                      to machines, those that lack consent first.
+                    items:
+                      description: PreviewStep is one thing that would happen to a
+                        machine, or to a group of a cluster's machines.
+                      properties:
+                        action:
+                          description: Action is wipe, reinstall, power-off, forget
+                            or prune.
+                          type: string
+                        cause:
+                          description: Cause says, for people, where the step comes
+                            from.
+                          type: string
+                        edit:
+                          description: Edit is as in a live approval.
+                          type: string
+                        entry:
+                          description: Entry is the set entry that has or gets the
+                            machine.
+                          type: string
+                        held:
+                          description: Held means that the step waits for the end
+                            of a hold or a power override on the host.
+                          type: boolean
+                        machine:
+                          description: Machine is the host, as namespace/name.
+                          type: string
+                        needsConsent:
+                          description: NeedsConsent means that the step is destructive,
+                            and nobody has approved it.
+                          type: boolean
+                        token:
+                          description: Token is the host's installation token.
+                          type: string
+                      required:
+                      - action
+                      - cause
+                      - machine
+                      - token
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - request
+                type: object
             type: object
         required:
         - spec

@@ -1,0 +1,4 @@
+package syncs
+
+// PreviewAnnotation on a GitSync asks the controller for status.preview, once for each value.
+const PreviewAnnotation = "metalsync.io/preview"
