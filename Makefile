@@ -26,6 +26,7 @@ test: build bin/clusterapi/built ## Run all tests, on a real API server and real
 soak: build bin/clusterapi/built ## Run 20 random histories, 200 hosts with a minute of idleness, and a control plane of three
 	go test -timeout 90m ./test/integration -args -histories 20 -ginkgo.focus 'Random histories' -ginkgo.timeout 90m
 	go test -timeout 30m ./test/e2e -args -hosts 200 -idle 1m
+	go test -timeout 30m ./test/restore -args -hosts 200
 	go test -timeout 30m ./test/clusters -args -control-plane 3
 
 lint: bin/golangci-lint ## Run golangci-lint on all code

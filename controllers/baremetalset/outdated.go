@@ -37,6 +37,9 @@ func (r *reconciler) dataDiffers(ctx context.Context, s *scope, c *claim, kind d
 	}
 	// A Secret that another operator generated has no digest.
 	secret := r.cachedSecret(ctx, name.Namespace, name.Name)
-	return secret != nil && secret.Annotations[digestAnnotation] != "" &&
+	if secret == nil {
+		return slices.Contains(s.set.Status.OutdatedHosts[c.hostname], string(kind))
+	}
+	return secret.Annotations[digestAnnotation] != "" &&
 		secret.Annotations[digestAnnotation] != kind.document(s.set, c.hostname, *s.login).Digest()
 }

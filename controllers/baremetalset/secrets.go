@@ -85,7 +85,7 @@ func (r *reconciler) writeSecret(ctx context.Context, s *scope, kind dataKind, n
 		own(s.set, secret)
 		addLabels(secret, kind.labels())
 		if overwrite || secret.UID == "" {
-			metav1.SetMetaDataAnnotation(&secret.ObjectMeta, digestAnnotation, doc.Digest())
+			metav1.SetMetaDataAnnotation(&secret.ObjectMeta, digestAnnotation, s.digestOf(kind, name, doc, overwrite))
 			secret.Data = map[string][]byte{string(kind): content}
 		}
 	}

@@ -91,6 +91,8 @@ func (r *reconciler) noteHosts(s *scope) {
 			s.notes.add(pinnedElsewhere, c.String())
 		}
 		switch {
+		case fleet.Doubtful(host):
+			s.notes.add(doubtful, c.String())
 		case c.role == forgotten, c.role == abandoned:
 			s.notes.add(beingForgotten, c.String())
 		case c.role == unlinked:

@@ -27,6 +27,7 @@ import (
 
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/forge"
 	"github.com/metalsync/metalsync/internal/syncs"
 	"github.com/metalsync/metalsync/render"
@@ -134,7 +135,7 @@ func (r *reconciler) reconcile(job job, run pass) reconcile.Func {
 		if err := r.client.Get(ctx, req.NamespacedName, s); err != nil && !apierrors.IsNotFound(err) {
 			return ctrl.Result{}, err
 		}
-		l := r.linkTo(req.NamespacedName, s.Spec.Forge != nil)
+		l := r.linkTo(req.NamespacedName, s.Spec.Forge != nil && !fleet.StoodDown(s))
 		if l == nil {
 			return ctrl.Result{}, r.removeCondition(ctx, s)
 		}

@@ -58,6 +58,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	if sync.Spec.Suspend || sync.DeletionTimestamp != nil {
 		conditions.Delete(sync, meta.ReconcilingCondition)
+		if conditions.GetReason(sync, meta.ReadyCondition) == v1alpha1.RestoringReason {
+			conditions.Delete(sync, meta.ReadyCondition)
+		}
 		if err := s.patchStatus(ctx, patch.WithStatusObservedGeneration{}); err != nil {
 			return ctrl.Result{}, client.IgnoreNotFound(err)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/inventory"
 	"github.com/metalsync/metalsync/internal/manifest"
+	"github.com/metalsync/metalsync/internal/plan"
 	"github.com/metalsync/metalsync/internal/redact"
 	"github.com/metalsync/metalsync/internal/revive"
 )
@@ -109,18 +110,28 @@ func (b *builder) recordedHost(record *inventory.Host) *Host {
 		fleet.ReinstallingAnnotation, fleet.ReplacingAnnotation, fleet.InstallFailedAnnotation} {
 		delete(h.Annotations, mark)
 	}
-	if newest, _ := b.likeliest(manifest.HostKind, key); newest != nil && newest.Host != nil && readdressed(h.BareMetalHost, newest.Host) {
+	newest, _ := b.likeliest(manifest.HostKind, key)
+	if newest != nil && newest.Host != nil && readdressed(h.BareMetalHost, newest.Host) {
 		// Metal3 would not let these be corrected afterwards.
 		h.Spec.BootMACAddress, h.Spec.BMC = cmp.Or(newest.Host.Spec.BootMACAddress, h.Spec.BootMACAddress), newest.Host.Spec.BMC
 		doubt = "Git has given it another boot MAC or BMC address"
 	}
 	if doubt != "" {
 		h.doubt(doubt)
+		h.takeImage(newest)
 	} else if slices.ContainsFunc(b.Sources, (*Source).behind) {
 		// An approval may have come and gone in those commits, and a revert would bring it back.
 		h.Annotations[fleet.TokenAnnotation] = fleet.NewToken()
 	}
 	return h
+}
+
+// takeImage gives a doubtful host the image that Git now names. If it is then settled as
+// installed, the worst is a reinstall that is missed, and not one that happens twice.
+func (h *Host) takeImage(newest *manifest.Object) {
+	if newest != nil && newest.Host != nil && fleet.Deploys(&newest.Host.Spec) && !plan.ClaimHolds(h.BareMetalHost, newest) {
+		h.Spec.Image, h.Spec.CustomDeploy = newest.Host.Spec.Image.DeepCopy(), newest.Host.Spec.CustomDeploy.DeepCopy()
+	}
 }
 
 func readdressed(was, is *metal3.BareMetalHost) bool {

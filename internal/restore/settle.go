@@ -31,7 +31,7 @@ const (
 // Verdict is a finding with its details.
 type Verdict struct {
 	Finding
-	// Entry is the one that an installed machine serves, if that is not the recorded one.
+	// Entry is the one that an installed machine was installed for, as its set is now. Nil means as recorded.
 	Entry *fleet.Claim
 	// Off keeps an installed machine switched off.
 	Off bool
@@ -51,11 +51,18 @@ type Doubts struct {
 	fleet.Fleet
 	servers  map[types.NamespacedName]baremetal.OpenStackProvisionServerStatus
 	machines fleet.Machines
+	// holders has the hosts that serve an entry beyond doubt.
+	holders map[fleet.Claim]*metal3.BareMetalHost
 }
 
 // Judge works out the settlements of doubtful hosts, or says why any cannot be made. It changes nothing.
 func (d *Doubts) Judge(hosts []*metal3.BareMetalHost, v Verdict) ([]Settlement, error) {
-	d.machines = fleet.ByMachine(maps.Values(d.Hosts))
+	d.machines, d.holders = fleet.ByMachine(maps.Values(d.Hosts)), map[fleet.Claim]*metal3.BareMetalHost{}
+	for _, host := range d.Hosts {
+		if claim, claimed := fleet.ClaimOf(host); claimed && !fleet.Doubtful(host) && !fleet.Releasing(host) {
+			d.holders[claim] = host
+		}
+	}
 	var all []Settlement
 	var errs []error
 	for _, host := range hosts {
@@ -66,6 +73,9 @@ func (d *Doubts) Judge(hosts []*metal3.BareMetalHost, v Verdict) ([]Settlement, 
 		if err := d.settle(&s); err != nil {
 			errs = append(errs, fmt.Errorf("host %s: %w", fleet.KeyOf(host), err))
 		}
+		if s.Left != nil && d.holders[*s.Left] != nil {
+			s.Left = nil
+		}
 		all = append(all, s)
 	}
 	return all, errors.Join(errs...)
@@ -73,7 +83,7 @@ func (d *Doubts) Judge(hosts []*metal3.BareMetalHost, v Verdict) ([]Settlement, 
 
 func (d *Doubts) settle(s *Settlement) error {
 	host := s.Before
-	twins := slices.DeleteFunc(d.machines.Find(host), func(h *metal3.BareMetalHost) bool { return h.UID == host.UID })
+	twins := slices.DeleteFunc(d.machines.Find(host), func(h *metal3.BareMetalHost) bool { return fleet.KeyOf(h) == fleet.KeyOf(host) })
 	switch {
 	case !fleet.Doubtful(host):
 		return errors.New("it is not doubtful")
@@ -120,13 +130,16 @@ func unclaim(host *metal3.BareMetalHost) {
 
 func (d *Doubts) installed(s *Settlement) error {
 	host := s.After
-	if s.Taken = cmp.Or(s.Entry, s.Left); s.Taken != nil && (s.Left == nil || *s.Left != *s.Taken || fleet.Releasing(host)) {
+	if s.Taken = cmp.Or(s.Entry, s.Left); s.Taken != nil && d.holders[*s.Taken] != nil {
+		return fmt.Errorf("host %s serves entry %s", fleet.KeyOf(d.holders[*s.Taken]), s.Taken.Hostname)
+	}
+	if s.Entry != nil || s.Taken != nil && fleet.Releasing(host) {
 		if err := d.bind(host, *s.Taken); err != nil {
 			return err
 		}
 	}
-	if s.Left != nil && *s.Left == *s.Taken {
-		s.Left = nil
+	if s.Taken != nil {
+		d.holders[*s.Taken] = host
 	}
 	if !fleet.Deploys(&host.Spec) && !host.Spec.ExternallyProvisioned {
 		return errors.New("nothing says what it was installed for; name its entry with --entry, or first give it its image, or externallyProvisioned: true, in Git")
@@ -160,13 +173,11 @@ func (d *Doubts) bind(host *metal3.BareMetalHost, entry fleet.Claim) error {
 		return fmt.Errorf("there is no set %s", entry.Set)
 	}
 	spec, listed := set.Spec.BaremetalHosts[entry.Hostname]
-	switch holder := d.holder(entry, host); {
+	switch {
 	case !listed && !fleet.DoubtfulEntries(set)[entry.Hostname]:
 		return fmt.Errorf("set %s has no entry %s", entry.Set, entry.Hostname)
 	case set.HostNamespace() != host.Namespace:
 		return fmt.Errorf("set %s takes its hosts from namespace %s", entry.Set, set.HostNamespace())
-	case holder != nil && !fleet.Doubtful(holder):
-		return fmt.Errorf("host %s serves entry %s", fleet.KeyOf(holder), entry.Hostname)
 	}
 	image := d.imageOf(set)
 	if image == nil {
@@ -189,16 +200,6 @@ func (d *Doubts) bind(host *metal3.BareMetalHost, entry fleet.Claim) error {
 		host.Annotations[fleet.AddressAnnotation] = spec.CtlPlaneIP
 	}
 	return nil
-}
-
-// holder returns another host that has the entry, a settled one if there is one, or nil.
-func (d *Doubts) holder(entry fleet.Claim, but *metal3.BareMetalHost) (found *metal3.BareMetalHost) {
-	for _, host := range d.Hosts {
-		if claim, _ := fleet.ClaimOf(host); claim == entry && host.UID != but.UID && (found == nil || fleet.Doubtful(found)) {
-			found = host
-		}
-	}
-	return found
 }
 
 // imageOf returns the image that the set installs now, or nil.
