@@ -23,25 +23,33 @@ type importFlags struct {
 	hosts       hardwarecsv.HostOptions
 	blank       bool
 	secretsFile string
+	cluster     clusterImport
 }
 
 func newImportCommand() *cobra.Command {
 	var f importFlags
 	cmd := &cobra.Command{
-		Use:   "import CSV_FILE",
-		Short: "Turn a hardware CSV into manifests",
-		Long: `Print BareMetalHosts, or Tinkerbell's Hardware, for the rows of an EKS Anywhere hardware.csv.
+		Use:   "import (CSV_FILE | --from-cluster DIR)",
+		Short: "Turn a running fleet or a hardware CSV into manifests",
+		Long: `With --from-cluster, write a running fleet into the new folder DIR, as a kustomize tree whose
+sync changes no machine. The cluster is only read. Secrets are left out, and listed.
+
+Otherwise print BareMetalHosts, or Tinkerbell's Hardware, for the rows of an EKS Anywhere hardware.csv.
 No cluster is needed. Give - to read standard input.
 
 Metal3 reboots a new host to inspect it, so BareMetalHosts need --blank or --running.
 BMC passwords are left out of the output; --secrets-file writes their Secrets.`,
-		Example: `  metalsync import hardware.csv --blank -n metal --secrets-file ~/bmc.yaml > clusters/site/hosts.yaml
+		Example: `  metalsync import --from-cluster clusters/site --group-by rack
+  metalsync import hardware.csv --blank -n metal --secrets-file ~/bmc.yaml > clusters/site/hosts.yaml
   metalsync import hardware.csv --running --bmc-address 'redfish://{ip}/redfish/v1/Systems/1'
   metalsync import hardware.csv --to tinkerbell`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.check(cmd); err != nil {
+			if err := cmp.Or(f.cluster.strayFlag(cmd), f.check(cmd)); err != nil {
 				return err
+			}
+			if f.cluster.enabled {
+				return f.cluster.run(cmd, f.hosts.Namespace, args[0])
 			}
 			manifests, err := f.convert(cmd, args[0])
 			if err != nil {
@@ -52,11 +60,12 @@ BMC passwords are left out of the output; --secrets-file writes their Secrets.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.to, "to", "metal3", "what to print: metal3 or tinkerbell")
-	flags.StringVarP(&f.hosts.Namespace, "namespace", "n", "", "namespace of the objects (default: none for metal3, "+clusterspec.SystemNamespace+" for tinkerbell)")
+	flags.StringVarP(&f.hosts.Namespace, "namespace", "n", "", "namespace of the objects (default: none for metal3, "+clusterspec.SystemNamespace+" for tinkerbell, all with --from-cluster)")
 	flags.BoolVar(&f.blank, "blank", false, "the machines hold nothing of value: Metal3 reboots, inspects and may erase them")
 	flags.BoolVar(&f.hosts.Running, "running", false, "the machines are in service: Metal3 only keeps them powered on")
 	flags.StringVar(&f.hosts.BMCAddress, "bmc-address", "ipmi://"+hardwarecsv.IPPlaceholder, "Metal3's `address` of a BMC, in which "+hardwarecsv.IPPlaceholder+" stands for bmc_ip")
 	flags.StringVar(&f.secretsFile, "secrets-file", "", "new `file` for the Secrets with BMC passwords, or - to print them with the rest")
+	f.cluster.bind(cmd)
 	return cmd
 }
 
@@ -65,6 +74,7 @@ func (f *importFlags) check(cmd *cobra.Command) error {
 	switch f.to = strings.ToLower(f.to); {
 	case f.hosts.Namespace != "" && len(validation.IsDNS1123Label(f.hosts.Namespace)) > 0:
 		return errors.New("--namespace is not a namespace's name; use lower-case letters, digits and dashes")
+	case f.cluster.enabled:
 	case f.to == "tinkerbell" && (f.blank || f.hosts.Running || cmd.Flags().Changed("bmc-address")):
 		return errors.New("--blank, --running and --bmc-address are for BareMetalHosts; leave them out with --to tinkerbell")
 	case f.to == "tinkerbell":
