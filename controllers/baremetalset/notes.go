@@ -64,7 +64,7 @@ var topicText = [topics]string{
 	hostFrozen:       "Metal3 does not act on a paused or detached host: %s",
 	beingForgotten:   "waiting for the sync to forget %s",
 	beingReleased:    "releasing %s",
-	hostHeld:         "waiting for the removal of the annotation metalsync.io/hold from %s",
+	hostHeld:         "waiting for the removal of the annotation metalsync.io/hold from %s, or the end of a power override",
 	waveStopped:      "the wave has stopped, because the reinstall failed on %s: repair the host, approve another image, or mark the host for maintenance",
 	otherTarget:      "the reinstall of %s was approved for another image or other data: put those back, or commit what `metalsync approve --reinstall` writes",
 	notReinstallable: "Metal3 cannot reinstall an externally provisioned host: withdraw the approval of %s",

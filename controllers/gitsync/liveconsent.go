@@ -62,7 +62,7 @@ func (s *scope) withLiveConsent(committed approval.Approvals) approval.Approvals
 
 // consentedOffline reports whether the last commit fetched is to be judged although Git is down.
 func (s *scope) consentedOffline() bool {
-	return unreachable(s.pollErr) && s.tip != nil && s.tip != s.accepted &&
+	return is[*fetchError](s.pollErr) && s.tip != nil && s.tip != s.accepted &&
 		slices.ContainsFunc(s.sync.Status.LiveApprovals, func(a v1alpha1.LiveApproval) bool { return a.Edit == "" })
 }
 

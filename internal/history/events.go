@@ -47,6 +47,7 @@ func events(versions []version) []Event {
 			tell()
 		}
 	}
+	slices.SortStableFunc(t.events, func(a, b Event) int { return a.Time.Compare(b.Time) })
 	return t.events
 }
 

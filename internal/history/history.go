@@ -86,6 +86,9 @@ func previous(ctx context.Context, at *place, change *gitsync.FileChange) (*plac
 	if same, err := firstOfMachine(change.Parent, at.record, at.path); same != nil || err != nil {
 		return same, err
 	}
+	if _, err := inventory.ReadHost(change.Parent.Tree(), at.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return beforeDamage(ctx, at, change.Parent)
+	}
 	// It was renamed, moved or buried here, or came back from a tombstone.
 	before, after, file := change.Parent.Tree(), change.Commit.Tree(), inventory.ParseFile(at.path)
 	candidates := slices.DeleteFunc(inventory.HostFiles(before), func(path string) bool {
@@ -110,6 +113,15 @@ func previous(ctx context.Context, at *place, change *gitsync.FileChange) (*plac
 		return nil, err
 	}
 	return moved, nil
+}
+
+// beforeDamage passes over a version that does not decode.
+func beforeDamage(ctx context.Context, at *place, damaged *gitsync.Commit) (*place, error) {
+	change, err := damaged.LastChange(ctx, at.path)
+	if change == nil {
+		return nil, err
+	}
+	return previous(ctx, at, change)
 }
 
 // firstOfMachine returns the first of the files that describes the machine. It passes over damaged ones.
