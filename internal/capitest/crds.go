@@ -22,7 +22,10 @@ func installCRDs(cfg *rest.Config) error {
 	if err := envtest.ReadCRDFiles(&files); err != nil {
 		return err
 	}
-	crds := append(files.CRDs, providerCRD("Metal3Cluster"), providerCRD("Metal3MachineTemplate"), providerCRD("Metal3Machine"))
+	crds := files.CRDs
+	for _, kind := range []string{"Metal3Cluster", "Metal3MachineTemplate", "Metal3Machine"} {
+		crds = append(crds, providerCRD(kind))
+	}
 	for _, crd := range crds {
 		// With one version served, nothing needs converting.
 		crd.Spec.Versions = slices.DeleteFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return !v.Storage })

@@ -59,7 +59,7 @@ func TestClusters(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(2 * rig.Patience)
+	SetDefaultEventuallyTimeout(time.Duration(1+*controlPlaneSize) * rig.Patience)
 	SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
 	SetDefaultConsistentlyDuration(2 * time.Second)
 	SetDefaultConsistentlyPollingInterval(250 * time.Millisecond)
@@ -119,7 +119,8 @@ func (t tap) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	response, err := t.next.RoundTrip(req)
 	// At its start the program tries to update its CRDs, which in a pod it may not.
-	if err == nil && response.StatusCode == http.StatusForbidden && !(write && strings.Contains(request, "/customresourcedefinitions")) {
+	expected := write && strings.Contains(request, "/customresourcedefinitions")
+	if err == nil && response.StatusCode == http.StatusForbidden && !expected {
 		forbidden.add(request)
 	}
 	return response, err
