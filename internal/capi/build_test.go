@@ -104,6 +104,12 @@ func TestASmallControlPlaneNeedsASurge(t *testing.T) {
 	g.Expect(objects.Warnings).To(ContainElement(ContainSubstring("maxSurge")))
 }
 
+func TestAVeryLongTimeoutStaysLong(t *testing.T) {
+	g, spec := NewWithT(t), specIn(t, onMetal3)
+	spec.Cluster.Spec.ControlPlaneConfiguration.MachineHealthCheck = &anywhere.MachineHealthCheck{NodeStartupTimeout: &metav1.Duration{Duration: 999999 * time.Hour}}
+	g.Expect(asYAML(built(t, spec).Groups[0].HealthCheck.Object)).To(ContainSubstring("nodeStartupTimeoutSeconds: 2147483647"))
+}
+
 func TestZonesShareAGroup(t *testing.T) {
 	g, spec := NewWithT(t), specIn(t, publicData(t)+"/valid/nutanix-worker-fds.yaml")
 	group := &spec.Cluster.Spec.WorkerNodeGroupConfigurations[0]

@@ -2,6 +2,7 @@ package capi
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 
@@ -196,7 +197,8 @@ func (b *builder) healthCheck(name string, m members, machines map[string]string
 		own = m.Worker.MachineHealthCheck
 	}
 	given := b.spec.Cluster.HealthCheckOf(own, m.Worker == nil)
-	seconds := func(d *metav1.Duration) *int32 { return new(int32(d.Duration / time.Second)) }
+	// People write a very long time for "never", which must not wrap round to a short one.
+	seconds := func(d *metav1.Duration) *int32 { return new(int32(min(d.Duration/time.Second, math.MaxInt32))) }
 	check := &clusterv1.MachineHealthCheck{
 		TypeMeta:   typeMeta(clusterv1.GroupVersion, "MachineHealthCheck"),
 		ObjectMeta: metav1.ObjectMeta{Name: name},

@@ -71,6 +71,12 @@ transformers:
   {apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, target: {kind: Cluster},
    patch: '- {op: replace, path: /spec/kubernetesVersion, value: 1.30}'}
 `,
+		"switches that are not on": dockerDatacenter + strings.Replace(dockerCluster("prod"), "metadata:", `metadata:
+  annotations:
+    anywhere.eks.amazonaws.com/paused: "True" # warning ignored-field: write "true"
+    anywhere.eks.amazonaws.com/pause: "true" # warning ignored-field: did you mean anywhere.eks.amazonaws.com/paused?
+    anywhere.eks.amazonaws.com/skip-ip-check: true
+    anywhere.eks.amazonaws.com/allow-delete-when-paused: "false"`, 1),
 		"our own kinds": object("metalsync.io/v1alpha1", "VersionCatalog", "default", "spec:", "  releases:", "  - kubernetesVersion: 1.30",
 			"    etcdTags: 3.5 # warning unknown-field: did you mean etcdTag?"),
 	})

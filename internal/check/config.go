@@ -41,6 +41,27 @@ func controllersAnnotation(s *subject) []fault {
 	return faults
 }
 
+// switches are the annotations that act only with the value "true".
+var switches = []string{anywhere.PausedAnnotation, anywhere.AllowDeleteWhenPausedAnnotation, anywhere.SkipIPCheckAnnotation}
+
+// idleAnnotation finds a switch that looks set, and is not.
+func idleAnnotation(s *subject) []fault {
+	if s.Config == nil {
+		return nil
+	}
+	var faults []fault
+	for key, value := range s.Config.GetAnnotations() {
+		for _, known := range switches {
+			if key == known && value != "true" && value != "false" {
+				faults = append(faults, warn(ruleIgnoredField, annotation(key), "has no effect with this value", `write "true", in lower case`))
+			} else if key != known && distance(key, known) <= 2 {
+				faults = append(faults, warn(ruleIgnoredField, annotation(key), "has no effect", "did you mean "+known+"?"))
+			}
+		}
+	}
+	return faults
+}
+
 // plainKey leaves out the keys that are really values, such as "licenseToken:x" with no space.
 var plainKey = regexp.MustCompile(`^[\w-]{1,64}$`)
 

@@ -108,7 +108,7 @@ func (v *verdict) judgeKind(s *subject) (faults []fault, err error) {
 	case manifest.ConfigMapKind:
 		return runAll(s, invalidDataKey, notBase64, dataTooLarge), nil
 	}
-	return clippedVersion(s), undecodable(s)
+	return runAll(s, clippedVersion, idleAnnotation), undecodable(s)
 }
 
 // decoded returns known, or else decodes the subject. A field of the wrong type stays empty.

@@ -27,7 +27,7 @@ const (
 var providerSpecs = map[string][2]string{
 	"Tinkerbell": {`{tinkerbellIP: 10.0.0.2, osImageURL: "https://img.example/ubuntu-1.28.gz"}`, `{osFamily: ubuntu, hardwareSelector: {type: a}, ` + users + `}`},
 	"Metal3":     {`{hostNamespace: hosts}`, `{hostSelector: {matchLabels: {a: b}}, image: {url: "https://img.example/a", checksum: "https://img.example/sums"}}`},
-	"VSphere":    {`{server: vc, datacenter: dc, network: net}`, `{datastore: a, resourcePool: b, template: c, ` + users + `}`},
+	"VSphere":    {`{server: vc, datacenter: dc, network: net, thumbprint: "AB:CD"}`, `{datastore: a, resourcePool: b, template: c, ` + users + `}`},
 	"CloudStack": {`{availabilityZones: [` + zone + `]}`, `{template: {name: a}, computeOffering: {name: b}}`},
 	"Nutanix": {`{endpoint: prism.example, port: 9440}`,
 		`{vcpuSockets: 2, vcpusPerSocket: 1, memorySize: 4Gi, systemDiskSize: 40Gi, image: ` + prismName + `, cluster: ` + prismName + `, subnet: ` + prismName + `}`},

@@ -9,7 +9,7 @@ import (
 // Ignored returns the fields that are set and that metalsync does not act on, as warnings.
 func (s *Spec) Ignored() []Fault {
 	var f findings
-	for _, rule := range []func(*Spec, *findings){ignoredDistribution, ignoredByProvider, ignoredTinkerbellStack, ignoredRepositorySetup} {
+	for _, rule := range []func(*Spec, *findings){ignoredDistribution, ignoredByProvider, ignoredEmptyTaints, ignoredCilium, ignoredTinkerbellStack, ignoredRepositorySetup} {
 		rule(s, &f)
 	}
 	return f
@@ -44,6 +44,35 @@ func ignoredByProvider(s *Spec, f *findings) {
 		f.ignore(docker && hasName(group.MachineGroupRef), c, workerPath(i)+".machineGroupRef", noMachineConfigs)
 		f.ignore(!s.on("VSphere") && len(group.FailureDomains) > 0, c, workerPath(i)+".failureDomains", "it is only for vSphere, so remove it")
 	}
+}
+
+func ignoredEmptyTaints(s *Spec, f *findings) {
+	c := s.Cluster
+	taints := c.Spec.ControlPlaneConfiguration.Taints
+	f.ignore(taints != nil && len(taints) == 0 && len(c.Spec.WorkerNodeGroupConfigurations) > 0, c, controlPlanePath+".taints",
+		"an empty list leaves kubeadm's taint on while there are workers, so give pods a toleration")
+}
+
+func ignoredCilium(s *Spec, f *findings) {
+	cilium := ptr.Deref(s.Cluster.Spec.ClusterNetwork.CNIConfig, anywhere.CNIConfig{}).Cilium
+	if cilium == nil {
+		return
+	}
+	ignore := func(set bool, name, remedy string) {
+		f.ignore(set, s.Cluster, "spec.clusterNetwork.cniConfig.cilium."+name, remedy)
+	}
+	replaced, routing := cilium.HelmValues != nil && len(cilium.HelmValues.Raw) > 0, "write routingMode: direct for native routing, or remove it"
+	const inValues = "helmValues replaces all other values, so set it there"
+	if replaced {
+		routing = inValues
+	}
+	direct := !replaced && cilium.RoutingMode == "direct"
+	ignore(replaced && cilium.PolicyEnforcementMode != "", "policyEnforcementMode", inValues)
+	ignore(replaced && cilium.EgressMasqueradeInterfaces != "", "egressMasqueradeInterfaces", inValues)
+	ignore(replaced && cilium.CNIExclusive != nil, "cniExclusive", inValues)
+	ignore(!direct && cilium.RoutingMode != "" && (replaced || cilium.RoutingMode != "overlay"), "routingMode", routing)
+	ignore(!direct && cilium.IPv4NativeRoutingCIDR != "", "ipv4NativeRoutingCIDR", routing)
+	ignore(!direct && cilium.IPv6NativeRoutingCIDR != "", "ipv6NativeRoutingCIDR", routing)
 }
 
 func ignoredTinkerbellStack(s *Spec, f *findings) {

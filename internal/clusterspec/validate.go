@@ -30,8 +30,9 @@ func (s *Spec) Validate() []Fault {
 	}
 	for _, rule := range []func(*Spec, *findings){
 		endpointIsTinkerbell, proxyWithoutHookImages, mixedOSFamilies, unsupportedVersions, badOSImages, mixedStrategies, unfitForInPlace,
-		badVSphereDomains, badNutanixDomains, workerSettingsOnControlPlane,
-		unusualControlPlaneCount, virtualWithoutWorkers, endpointIsAName, emptyIAMMappings, providerlessAWS,
+		badVSphereDomains, badNutanixDomains, workerSettingsOnControlPlane, unfitForFlags,
+		unusualControlPlaneCount, virtualWithoutWorkers, endpointIsAName, emptyIAMMappings, providerlessAWS, stalledInPlace,
+		overlappingNetworks, unverifiedVCenter, bottlerocketOnSnow, olderThanClusterAPI,
 	} {
 		rule(s, &f)
 	}

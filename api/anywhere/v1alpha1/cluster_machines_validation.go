@@ -179,6 +179,8 @@ func badNodeSettings(c *Cluster, f *faults.List) {
 			at := faults.Item(path+".taints", i)
 			f.Label(at, taint.Key, taint.Value)
 			f.OneOf(at+".effect", taint.Effect, "NoSchedule", "PreferNoSchedule", "NoExecute")
+			f.If(slices.ContainsFunc(taints[:i], func(earlier corev1.Taint) bool { return earlier.MatchTaint(&taint) }), at,
+				"has the key and effect of an earlier taint, so no node could register; keep one of them")
 		}
 		badKubeletConfiguration(f, path+".kubeletConfiguration", config)
 	}

@@ -25,6 +25,7 @@ const (
 
 var (
 	clusterName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,33}[a-z0-9]$`)
+	flagName    = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,255}$`)
 	providers   = []string{onTinkerbell, onMetal3, onVSphere, onCloudStack, onNutanix, onSnow, onDocker, onAWS}
 	oidcFlags   = []string{
 		"oidc-issuer-url", "oidc-client-id", "oidc-username-claim", "oidc-username-prefix",
@@ -40,8 +41,8 @@ func (c *Cluster) Validate() field.ErrorList {
 		badControlPlaneCount, badExternalEtcd, badMachineRefs, badControlPlaneStrategy,
 		missingWorkers, badWorkerNames, badWorkerCounts, badWorkerStrategies, skewedWorkers, allWorkersTainted,
 		badNodeSettings, badHealthChecks,
-		badCIDRs, badCNI, badCilium, badProxy, badMirror,
-		badGitOpsRef, badIdentityRefs, missingIssuer, badCertSANs, oidcFlagsGivenTwice, badAuditPolicy, badEncryption,
+		badCIDRs, badResolvConf, badCNI, badCilium, badProxy, badMirror,
+		badGitOpsRef, badIdentityRefs, missingIssuer, badCertSANs, badExtraArgs, badAuditPolicy, badEncryption,
 		packagesOnWorkload, badRelease,
 	)
 }
@@ -135,20 +136,40 @@ func badCertSANs(c *Cluster, f *faults.List) {
 	}
 }
 
-func oidcFlagsGivenTwice(c *Cluster, f *faults.List) {
-	if c.identityProvider("OIDCConfig") == "" {
-		return
-	}
+func badExtraArgs(c *Cluster, f *faults.List) {
 	for _, flag := range slices.Sorted(maps.Keys(c.Spec.ControlPlaneConfiguration.APIServerExtraArgs)) {
-		f.If(slices.Contains(oidcFlags, flag), faults.Item(controlPlanePath+".apiServerExtraArgs", flag),
+		const path = controlPlanePath + ".apiServerExtraArgs"
+		if !flagName.MatchString(flag) {
+			// The key is not shown, since "--name=value" may hold a secret.
+			f.Add(path, "has a key that is no flag's name; write each as name: value, with no leading dashes")
+			return
+		}
+		f.If(c.identityProvider("OIDCConfig") != "" && slices.Contains(oidcFlags, flag), faults.Item(path, flag),
 			"is also set by the OIDCConfig; remove it here")
 	}
 }
 
+// badAuditPolicy refuses what the API server would not start with.
 func badAuditPolicy(c *Cluster, f *faults.List) {
-	var policy map[string]any
-	if err := yaml.Unmarshal([]byte(c.Spec.ControlPlaneConfiguration.AuditPolicyContent), &policy); err != nil {
-		f.Add(controlPlanePath+".auditPolicyContent", "is not a YAML object; give an audit.k8s.io/v1 Policy")
+	const path = controlPlanePath + ".auditPolicyContent"
+	content := c.Spec.ControlPlaneConfiguration.AuditPolicyContent
+	if strings.TrimSpace(content) == "" {
+		return
+	}
+	var policy struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		Rules      []struct {
+			Level string `json:"level"`
+		} `json:"rules"`
+	}
+	if yaml.Unmarshal([]byte(content), &policy) != nil || policy.APIVersion != "audit.k8s.io/v1" || policy.Kind != "Policy" || len(policy.Rules) == 0 {
+		f.Add(path, "is not an audit policy; give the YAML of an audit.k8s.io/v1 Policy with at least one rule")
+		return
+	}
+	for i, rule := range policy.Rules {
+		f.If(!slices.Contains([]string{"None", "Metadata", "Request", "RequestResponse"}, rule.Level), path,
+			fmt.Sprintf("has no known level in rule %d; give None, Metadata, Request or RequestResponse", i+1))
 	}
 }
 

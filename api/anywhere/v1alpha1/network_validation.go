@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -14,6 +15,14 @@ import (
 
 // maxNodeBits is the controller manager's limit on how finely it divides the pod network.
 const maxNodeBits = 16
+
+// fewestServiceBits and mostServiceBits bound the size of a service network that kubeadm takes.
+const fewestServiceBits, mostServiceBits = 4, 20
+
+var (
+	registryName = regexp.MustCompile(`^[\w*\[]([\w.*:\[\]-]*[\w\]])?$`)
+	registryPath = regexp.MustCompile(`^[\w./-]*$`)
+)
 
 // curatedPackages begins the name of the curated packages' registry in every region.
 const curatedPackages = "783794618700.dkr.ecr."
@@ -30,6 +39,9 @@ func badCIDRs(c *Cluster, f *faults.List) {
 		f.If(pods.Contains(endpoint) || services.Contains(endpoint), controlPlanePath+".endpoint.host",
 			"lies in the pod or service network; give an address outside both")
 	}
+	if services.IsValid() {
+		badServiceNetwork(f, services, pods)
+	}
 	if !pods.IsValid() {
 		return
 	}
@@ -41,6 +53,22 @@ func badCIDRs(c *Cluster, f *faults.List) {
 	default:
 		f.Want(false, networkPath+".nodes.cidrMaskSize", mask, fmt.Sprintf("give %d to %d, to suit the pod network", pods.Bits()+1, finest))
 	}
+}
+
+func badServiceNetwork(f *faults.List, services, pods netip.Prefix) {
+	const path = networkPath + ".services.cidrBlocks[0]"
+	if pods.IsValid() && pods.Addr().Is4() != services.Addr().Is4() {
+		f.Add(path, "is of another IP version than the pod network; make both IPv4, or both IPv6")
+		return
+	}
+	largest, smallest := services.Addr().BitLen()-mostServiceBits, services.Addr().BitLen()-fewestServiceBits
+	f.Want(largest <= services.Bits() && services.Bits() <= smallest, path, services.String(),
+		fmt.Sprintf("give a /%d to /%d, as kubeadm takes no other size", largest, smallest))
+}
+
+func badResolvConf(c *Cluster, f *faults.List) {
+	file := ptr.Deref(c.Spec.ClusterNetwork.DNS.ResolvConf, ResolvConf{}).Path
+	f.Want(file == "" || file[0] == '/', networkPath+".dns.resolvConf.path", file, "give an absolute path on the machines")
 }
 
 func onlyCIDR(f *faults.List, path string, blocks []string) netip.Prefix {
@@ -123,18 +151,22 @@ func badMirror(c *Cluster, f *faults.List) {
 	if mirror == nil {
 		return
 	}
-	host, _, _ := strings.Cut(mirror.Endpoint, "/")
-	f.Want(faults.IsHost(host), path+".endpoint", mirror.Endpoint, "give the mirror's host name or IP address, with no scheme or port")
+	f.Want(faults.IsHost(mirror.Endpoint), path+".endpoint", mirror.Endpoint,
+		"give the mirror's host name or IP address alone, and put a port in port and a path in ociNamespaces")
+	if mirror.CACertContent != "" {
+		f.Certificates(path+".caCertContent", mirror.CACertContent)
+	}
 	f.Want(faults.IsPort(mirror.Port), path+".port", mirror.Port, "give a port from 1 to 65535")
 	seen := map[string]bool{}
 	for i, entry := range mirror.OCINamespaces {
-		at, registry := faults.Item(path+".ociNamespaces", i)+".registry", entry.Registry
+		at, registry := faults.Item(path+".ociNamespaces", i), entry.Registry
 		if strings.HasPrefix(registry, curatedPackages) {
 			registry = curatedPackages
 		}
-		if f.Need(at, registry, "give the registry to mirror, such as registry.k8s.io") {
-			f.If(seen[registry], at, "is mirrored by an earlier entry; keep one of them")
+		if f.Want(registryName.MatchString(entry.Registry), at+".registry", entry.Registry, "give the registry's host alone, such as registry.k8s.io") {
+			f.If(seen[registry], at+".registry", "is mirrored by an earlier entry; keep one of them")
 		}
+		f.Want(registryPath.MatchString(entry.Namespace), at+".namespace", entry.Namespace, "give a path in the mirror, in letters, digits and . _ - /")
 		seen[registry] = true
 	}
 }

@@ -144,6 +144,11 @@ func (l *List) Selector(path string, selector metav1.LabelSelector) {
 func (l *List) User(path, name string, keys []string, needsKey bool) {
 	l.Want(loginName.MatchString(name), path+".name", name, "give a login name of at most 32 letters, digits and - _ .")
 	l.If(needsKey && (len(keys) == 0 || strings.TrimSpace(keys[0]) == ""), path+".sshAuthorizedKeys", "has no key; give a public SSH key")
+	for i, key := range keys {
+		at := Item(path+".sshAuthorizedKeys", i)
+		l.If(strings.Contains(key, "PRIVATE KEY-----"), at, "is a private key; give the public one, and replace the pair if this was pushed")
+		l.If(strings.HasPrefix(key, "~/") || strings.HasPrefix(key, "/"), at, "is a file's name; give the public key that the file holds")
+	}
 }
 
 // TimeServers wants one or more hosts.
