@@ -10,6 +10,7 @@ import (
 	"github.com/metalsync/metalsync/internal/gitops"
 	"github.com/metalsync/metalsync/internal/manifest"
 	"github.com/metalsync/metalsync/internal/source"
+	"github.com/metalsync/metalsync/internal/syncs"
 	"github.com/metalsync/metalsync/render"
 )
 
@@ -19,6 +20,7 @@ type File struct {
 	Warnings []render.Problem
 
 	cluster   *manifest.Object
+	spec      *clusterspec.Spec
 	manifests *manifest.Manifests
 	// content is committed as it is, comments and all.
 	content []byte
@@ -47,6 +49,7 @@ func Read(ctx context.Context, renderer *render.Renderer, fsys fs.FS, name strin
 		return refuse(clusters[1].Problem("is the second Cluster in the file", "start from one, and commit the others afterwards"))
 	}
 	spec, _ := f.manifests.Resolve(f.cluster, nil)
+	f.spec = spec
 	ref := spec.Cluster.Spec.GitOpsRef
 	if ref == nil {
 		return refuse(f.cluster.Problem("has no spec.gitOpsRef, so no repository is known", "add a FluxConfig, and name it there"))
@@ -58,6 +61,9 @@ func Read(ctx context.Context, renderer *render.Renderer, fsys fs.FS, name strin
 	if f.Target, err = gitops.TargetOf(spec.Cluster, config); err != nil {
 		return nil, err
 	}
+	if f.Target.Branch == syncs.DefaultStatusBranch {
+		return refuse(f.cluster.Problem("is kept on "+f.Target.Branch+", which metalsync writes status to", "name another branch in its "+ref.Kind))
+	}
 	f.content, err = fs.ReadFile(fsys, name)
 	return f, err
 }
@@ -66,8 +72,6 @@ func secretsIn(m *manifest.Manifests) (problems []render.Problem) {
 	for _, o := range m.Objects {
 		if o.ID.GroupKind == manifest.SecretKind {
 			problems = append(problems, o.Problem("would be committed in the clear", "move it to another file, and apply that with kubectl"))
-		} else if cluster, ok := o.Config.(*anywhere.Cluster); ok && cluster.Spec.LicenseToken != "" {
-			problems = append(problems, o.Problem("spec.licenseToken would be committed in the clear", "remove it; metalsync does not use it"))
 		}
 	}
 	return problems

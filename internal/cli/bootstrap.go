@@ -82,7 +82,7 @@ func (f *bootstrapFlags) run(cmd *cobra.Command) error {
 	f.opts.Progress = cmd.ErrOrStderr()
 	sync, err := file.Run(cmd.Context(), c, renderer, f.opts)
 	if errors.Is(err, gitsync.ErrAuth) && len(f.opts.Credentials) == 0 {
-		return fmt.Errorf("%w\npass --private-key-file and --known-hosts-file, or set $METALSYNC_GIT_TOKEN", err)
+		return fmt.Errorf("%w\nfor SSH, pass --private-key-file and --known-hosts-file; for HTTPS, set $METALSYNC_GIT_TOKEN", err)
 	} else if err != nil {
 		return err
 	}
