@@ -27,7 +27,7 @@ A folder with no kustomization is searched for YAML files. No cluster is needed.
 With --expand, the Cluster API objects of each Cluster follow, as a new cluster
 would get them. They are for reading: Secrets have no data, and passwords are masked.`,
 		Example: `  metalsync render clusters/lab
-  metalsync render clusters/lab --expand
+  metalsync render clusters/site --expand
   metalsync render clusters/lab -o json | jq -r '.items[].metadata.name'`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
