@@ -106,6 +106,15 @@ rules:
   - patch
 - apiGroups:
   - anywhere.eks.amazonaws.com
+  - cluster.x-k8s.io
+  resources:
+  - clusters
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - anywhere.eks.amazonaws.com
   - infrastructure.cluster.x-k8s.io
   resources:
   - '*'
@@ -122,6 +131,8 @@ rules:
   - customresourcedefinitions
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - apps
   resources:
