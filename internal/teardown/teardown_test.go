@@ -65,6 +65,30 @@ func TestDo(t *testing.T) {
 		g.Expect(stored(host)).To(And(HaveField("Spec.Image", BeNil()), HaveField("Spec.Online", false), WithTransform(fleet.Token, HavePrefix("t"))))
 	})
 
+	t.Run("takes no step on a host on hold", func(t *testing.T) {
+		g := NewWithT(t)
+		for _, consent := range []string{"wipe:now", "forget:now", "abandon:now"} {
+			host := provisioned(g, consent)
+			host.Annotations[fleet.HoldAnnotation] = ""
+			g.Expect(c.Update(ctx, host)).To(Succeed())
+			for _, step := range []teardown.Step{teardown.Release, teardown.ReleaseUnmanaged, teardown.Delete, teardown.Replace} {
+				g.Expect(teardown.Do(ctx, c, host, step)).To(MatchError(teardown.ErrHeld))
+			}
+			g.Expect(stored(host)).To(Equal(host))
+		}
+	})
+
+	t.Run("neither abandons nor replaces a host that Metal3 still has", func(t *testing.T) {
+		g := NewWithT(t)
+		host := provisioned(g, "abandon:now")
+		for range 2 {
+			g.Expect(teardown.Do(ctx, c, host, teardown.Delete)).To(Succeed())
+		}
+		host.Annotations[fleet.ReplacingAnnotation] = ""
+		g.Expect(teardown.Do(ctx, c, host, teardown.Replace)).To(MatchError(teardown.ErrNoConsent))
+		g.Expect(stored(host)).To(HaveField("ObjectMeta.Annotations", HaveKeyWithValue(metal3.DetachedAnnotation, fleet.ForceDetach)))
+	})
+
 	t.Run("forgets only once the status shows the host detached", func(t *testing.T) {
 		g := NewWithT(t)
 		host := provisioned(g, "forget:now")
