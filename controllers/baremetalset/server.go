@@ -34,7 +34,7 @@ func (r *reconciler) reconcileServer(ctx context.Context, s *scope) error {
 	}
 	if s.image != nil {
 		s.server = condition.True(baremetal.ProvServerReadyCondition, serverReady)
-	} else if len(s.uninstalled()) == 0 {
+	} else if len(s.uninstalled()) == 0 && !slices.ContainsFunc(s.claimsIn(serving), s.approved) {
 		s.server = condition.True(baremetal.ProvServerReadyCondition, "No host needs the provision server")
 	}
 	return err

@@ -92,6 +92,13 @@ var _ = Describe("A wave", func() {
 		Consistently(wipes("h1", "h2")).Should(Equal([]int{0, 0}))
 	})
 
+	It("wipes nothing while the image is not served, and says why", func() {
+		edit(set, "spec: {osImageDeploymentType: SelfExtracting, provisionServerName: absent}")
+		approve(set, "h1")
+		Eventually(current(set)).Should(haveCondition(baremetal.ProvServerReadyCondition, ContainSubstring("absent does not exist")))
+		Consistently(host("h1")).ShouldNot(Satisfy(fleet.Reinstalling))
+	})
+
 	It("counts a host that is down for another reason", func() {
 		annotate("h2", metal3.RebootAnnotationPrefix+"/off", "")
 		Eventually(host("h2")).Should(HaveField("Status.PoweredOn", false))

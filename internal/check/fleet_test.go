@@ -22,6 +22,8 @@ func TestUsedTwice(t *testing.T) {
 		"an address in another VLAN":    keySecret + set("s", first) + set("t", "ctlplaneVlan: 20", second),
 		"both in another namespace":     keySecret + set("s", first) + set("t", "bmhNamespace: other", first),
 		"a hostname":                    keySecret + set("s", first) + set("t", sameName+" # error duplicate-hostname"),
+		"a pin":                         keySecret + set("s", "baremetalHosts: {a: {ctlPlaneIP: 192.0.2.4, bmhRef: h}}") + set("t", "baremetalHosts: {b: {ctlPlaneIP: 192.0.2.5, bmhRef: h}} # error duplicate-pin"),
+		"a pin within a set":            keySecret + set("s", "baremetalHosts: {a: {ctlPlaneIP: 192.0.2.4, bmhRef: h}, b: {ctlPlaneIP: 192.0.2.5, bmhRef: h}} # error invalid-field: entry a is pinned"),
 		"a hostname in another domain":  keySecret + set("s", first) + set("t", "domainName: example.com", sameName),
 		"a hostname with its domain in": keySecret + set("s", "baremetalHosts: {a.example.com: {ctlPlaneIP: 192.0.2.4}}") + set("t", "domainName: Example.com.", sameName+" # error duplicate-hostname"),
 	})
