@@ -65,14 +65,17 @@ func (j *judge) predict() *predictor {
 // hostless returns the entries that the set will look for a host for.
 func (p *predictor) hostless(o *manifest.Object, held map[fleet.Claim]*metal3.BareMetalHost) []string {
 	var records map[string]baremetal.HostStatus
+	var doubtful map[string]bool
 	if live := p.Fleet.Sets[o.ID.NamespacedName]; live != nil {
-		records = live.Status.BaremetalHosts
+		records, doubtful = live.Status.BaremetalHosts, fleet.DoubtfulEntries(live)
 	}
 	var hostnames []string
 	for hostname := range o.Set.Spec.BaremetalHosts {
 		claim := fleet.Claim{Set: o.ID.NamespacedName, Hostname: hostname}
 		switch host, had := held[claim], records[hostname].BmhRef; {
 		case host != nil && !p.leaving[fleet.KeyOf(host)], host == nil && p.assumedEntry(claim):
+		case doubtful[hostname]:
+			p.noHost(o, hostname, "it is doubtful since a restore; say whether it has a machine with `metalsync host settle`")
 		case host == nil && had != "" && had != "unassigned":
 			p.noHost(o, hostname, "it waits for its host "+had+" to come back")
 		case p.addressIsFree(o, hostname):
