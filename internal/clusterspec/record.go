@@ -47,6 +47,10 @@ type GroupRecord struct {
 	Removed bool `json:"removed,omitempty"`
 	// Found is true while the version and size are ones that were found live, and that no spec asked for.
 	Found bool `json:"found,omitempty"`
+	// Differs names the settings in which machines that were found are not what the spec gives. It holds until they roll.
+	Differs []string `json:"differs,omitempty"`
+	// Upgrading is true until an upgrade in place has reached every machine.
+	Upgrading bool `json:"upgrading,omitempty"`
 }
 
 // Key returns the namespace and name of the Cluster that the record is about.

@@ -3,9 +3,7 @@
 package rollout
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/metalsync/metalsync/internal/capi/provider"
 	"github.com/metalsync/metalsync/internal/clusterspec"
@@ -47,28 +45,16 @@ func (c Change) Destructive() bool {
 // Compare returns what it takes to get from the accepted record, which is nil for a
 // new cluster, to a valid spec. The changes are in the order of the groups.
 func Compare(accepted *clusterspec.Record, want *clusterspec.Spec) ([]Change, error) {
-	next, err := shapesOf(want)
+	moves, err := movesOf(accepted, want)
 	if err != nil {
 		return nil, err
 	}
-	var before []shape
-	if accepted != nil {
-		if before, err = shapesOf(accepted.Spec); err != nil {
-			return nil, fmt.Errorf("building the accepted spec: %w", err)
-		}
-	}
 	var changes []Change
-	for _, group := range next {
-		record := accepted.Group(group.Name)
-		if record == nil || record.Removed {
-			changes = append(changes, group.change(Create, group.Count, group.Count, machines(group.Count)+atVersion(group.Version)))
-			continue
-		}
-		// An adopted group that the spec of the time lacked has no shape, and so differs in every part.
-		changes = append(changes, compareGroup(record, find(before, group.Name), group)...)
+	for _, m := range moves {
+		changes = append(changes, m.changes()...)
 	}
 	for _, change := range Removal(accepted, "the group is removed") {
-		if find(next, change.Group).Name == "" {
+		if !slices.ContainsFunc(moves, func(m move) bool { return m.next.Name == change.Group }) {
 			changes = append(changes, change)
 		}
 	}
@@ -89,51 +75,21 @@ func Removal(accepted *clusterspec.Record, cause string) []Change {
 	return changes
 }
 
-func compareGroup(record *clusterspec.GroupRecord, old, next shape) (changes []Change) {
-	if causes := next.differences(old, record.Version); len(causes) > 0 && record.Max > 0 {
-		change := next.change(fleet.Roll, record.Max, min(next.Surge, next.Max), strings.Join(causes, "; "))
-		if next.InPlace {
-			change.Action, change.Spare = fleet.Upgrade, 0
-		}
-		change.Token = record.Token
-		changes = append(changes, change)
-	} else if record.Max > 0 && old.nodes != next.nodes {
-		changes = append(changes, next.change(Relabel, record.Max, 0, "the nodes' labels or taints change"))
-	}
-	resize := fmt.Sprintf("from %s to %s machines", size(record.Min, record.Max), size(next.Min, next.Max))
-	// A lower minimum lets an autoscaler take away machines that it had to keep.
-	if lost := max(record.Max-next.Max, record.Min-next.Min); lost > 0 {
-		change := next.change(fleet.Shrink, lost, 0, resize)
-		change.Token = record.Token
-		changes = append(changes, change)
-	}
-	if gained := max(next.Max-record.Max, next.Min-record.Min); gained > 0 {
-		changes = append(changes, next.change(Grow, gained, max(next.Min-record.Min, 0), resize))
-	}
-	return changes
-}
-
 // Accept returns the record that puts a valid spec in force. A group whose machines are
 // replaced gets the next revision, and one that any destructive change touches a new token.
 func Accept(accepted *clusterspec.Record, want *clusterspec.Spec) (*clusterspec.Record, error) {
-	next, err := shapesOf(want)
+	moves, err := movesOf(accepted, want)
 	if err != nil {
 		return nil, err
 	}
 	record := &clusterspec.Record{Spec: want.Redacted()}
-	var before []shape
-	if accepted != nil {
-		record.Guarded, record.Running = accepted.Guarded, accepted.Running
-		if before, err = shapesOf(accepted.Spec); err != nil {
-			return nil, fmt.Errorf("building the accepted spec: %w", err)
-		}
-	}
-	for _, group := range next {
-		record.Groups = append(record.Groups, acceptGroup(accepted.Group(group.Name), find(before, group.Name), group))
+	for _, m := range moves {
+		record.Groups = append(record.Groups, m.accepted())
 	}
 	if accepted == nil {
 		return record, nil
 	}
+	record.Guarded, record.Running = accepted.Guarded, accepted.Running
 	for _, group := range accepted.Groups {
 		if record.Group(group.Name) == nil {
 			if !group.Removed {
@@ -143,47 +99,4 @@ func Accept(accepted *clusterspec.Record, want *clusterspec.Spec) (*clusterspec.
 		}
 	}
 	return record, nil
-}
-
-func acceptGroup(old *clusterspec.GroupRecord, before, next shape) clusterspec.GroupRecord {
-	group := clusterspec.GroupRecord{Name: next.Name, Token: fleet.NewToken(), Revision: 1, Version: next.Version, Min: next.Min, Max: next.Max}
-	if old == nil {
-		return group
-	}
-	group.Revision = old.Revision
-	if old.Removed || len(next.differences(before, old.Version)) > 0 {
-		group.Revision++
-	}
-	if !old.Removed && !slices.ContainsFunc(compareGroup(old, before, next), Change.Destructive) {
-		group.Token = old.Token
-	}
-	return group
-}
-
-func find(shapes []shape, name string) shape {
-	if i := slices.IndexFunc(shapes, func(s shape) bool { return s.Name == name }); i >= 0 {
-		return shapes[i]
-	}
-	return shape{}
-}
-
-func size(least, most int32) string {
-	if least == most {
-		return fmt.Sprint(least)
-	}
-	return fmt.Sprintf("%d–%d", least, most)
-}
-
-func machines(n int32) string {
-	if n == 1 {
-		return "1 machine"
-	}
-	return fmt.Sprintf("%d machines", n)
-}
-
-func atVersion(version string) string {
-	if version == "" {
-		return ""
-	}
-	return " at " + version
 }

@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/metalsync/metalsync/internal/capi"
 	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/internal/fleet"
@@ -18,35 +20,41 @@ import (
 type shape struct {
 	capi.Group
 	machine, bootstrap map[string]any
-	// nodes is a digest of the labels and taints.
+	// nodes is a digest of the labels and taints. None and an empty list give the same.
 	nodes string
 }
 
-// shapesOf leaves the nodes' labels and taints out of the bootstrap configuration.
-// The controller changes those on running nodes, so they are no reason to reinstall one.
+// shapesOf takes a Redacted spec. It leaves the nodes' labels and taints out of the bootstrap
+// configuration: the controller changes those on running nodes, so they are no reason to reinstall one.
 func shapesOf(spec *clusterspec.Spec) ([]shape, error) {
-	spec = spec.Redacted()
 	labelled, err := capi.Build(spec)
 	if err != nil {
 		return nil, err
 	}
-	bare := spec.Redacted()
+	objects := labelled
+	if bare := withoutNodeMarks(spec); !reflect.DeepEqual(bare.Cluster, spec.Cluster) {
+		if objects, err = capi.Build(bare); err != nil {
+			return nil, err
+		}
+	}
+	shapes := make([]shape, len(objects.Groups))
+	for i, group := range labelled.Groups {
+		shapes[i] = shape{Group: group, nodes: digest(fmt.Sprint(group.Labels), append([]corev1.Taint{}, group.Taints...))}
+		shapes[i].machine, shapes[i].bootstrap = objects.Groups[i].Shape()
+	}
+	return shapes, nil
+}
+
+func withoutNodeMarks(spec *clusterspec.Spec) *clusterspec.Spec {
+	bare := *spec
+	bare.Cluster = spec.Cluster.DeepCopy()
 	controlPlane := &bare.Cluster.Spec.ControlPlaneConfiguration
 	controlPlane.Labels, controlPlane.Taints = nil, nil
 	for i := range bare.Cluster.Spec.WorkerNodeGroupConfigurations {
 		group := &bare.Cluster.Spec.WorkerNodeGroupConfigurations[i]
 		group.Labels, group.Taints = nil, nil
 	}
-	objects, err := capi.Build(bare)
-	if err != nil {
-		return nil, err
-	}
-	shapes := make([]shape, len(objects.Groups))
-	for i, group := range labelled.Groups {
-		shapes[i] = shape{Group: group, nodes: digest(group.Labels, group.Taints)}
-		shapes[i].machine, shapes[i].bootstrap = objects.Groups[i].Shape()
-	}
-	return shapes, nil
+	return &bare
 }
 
 // differences names what makes machines of the old shape outdated. It gives fields, never values.

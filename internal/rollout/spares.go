@@ -12,6 +12,9 @@ import (
 	"github.com/metalsync/metalsync/internal/fleet"
 )
 
+// UnhealthyAnnotation keeps Cluster API's Metal3 provider from claiming a host.
+const UnhealthyAnnotation = "capi.metal3.io/unhealthy"
+
 // Supply is how well the unused machines cover one group's need.
 type Supply struct {
 	Group string
@@ -79,8 +82,19 @@ func matching(hardware *provider.Hardware, unused []map[string]string) (indexes 
 	return indexes
 }
 
-// Unused reports whether a cluster could claim a host, now or once it has been inspected.
+// Unused reports whether a cluster could claim a host and install it, now or once it has been inspected.
+// It follows Cluster API's Metal3 provider, which knows nothing of a host's maintenance or hold.
 func Unused(host *metal3.BareMetalHost) bool {
-	return host.Spec.ConsumerRef == nil && host.DeletionTimestamp == nil && host.Status.ErrorType == "" &&
-		!fleet.InUse(host) && !fleet.Retiring(host) && !fleet.Paused(host) && !fleet.Detached(host)
+	marked := func(annotation string) bool { return metav1.HasAnnotation(host.ObjectMeta, annotation) }
+	switch {
+	case host.Spec.ConsumerRef != nil, fleet.InUse(host), fleet.Deploys(&host.Spec):
+	case host.DeletionTimestamp != nil, fleet.Retiring(host):
+	case host.Status.ErrorType != "", host.Status.ErrorMessage != "", host.Status.Provisioning.State == metal3.StateUnmanaged:
+	case fleet.Paused(host), fleet.Detached(host), marked(metal3.DetachedAnnotation):
+	case marked(UnhealthyAnnotation), marked("capm3.metal3.io/unhealthy"):
+	case metav1.HasLabel(host.ObjectMeta, "infrastructure.cluster.x-k8s.io/node-reuse"):
+	default:
+		return true
+	}
+	return false
 }
