@@ -17,6 +17,9 @@ import (
 // CatalogKind is the kind that a Cluster uses without naming it.
 var CatalogKind = schema.GroupKind{Group: metalsync.GroupVersion.Group, Kind: "VersionCatalog"}
 
+// dataTemplateKind gives machines their names and addresses. None can be made without the one that its config names.
+var dataTemplateKind = schema.GroupKind{Group: "infrastructure.cluster.x-k8s.io", Kind: "Metal3DataTemplate"}
+
 // clusterAPIKinds stands for the CRDs of Cluster API and its providers.
 var clusterAPIKinds = manifest.IDOf(manifest.CRDKind, types.NamespacedName{Name: "." + fleet.BuiltKind.Group})
 
@@ -52,6 +55,12 @@ func (j *judge) clusterNeeds(cluster types.NamespacedName, configs []clusterspec
 		if id := configID(config); !leaving || id.GroupKind != CatalogKind || !j.mayRead(id) {
 			j.need(id, cluster, leaving)
 			j.need(crdOf(id.GroupKind), cluster, leaving)
+		}
+	}
+	spec := &clusterspec.Spec{Configs: configs}
+	for _, config := range clusterspec.All[*metalsync.Metal3MachineConfig](spec) {
+		if name := config.Spec.DataTemplate; name != "" {
+			j.need(manifest.IDOf(dataTemplateKind, types.NamespacedName{Namespace: spec.Namespace(), Name: name}), cluster, leaving)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
+	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/internal/approval"
 	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/internal/fleet"
@@ -83,7 +84,7 @@ func (j *judge) lookup(namespace string, record *clusterspec.Record) clusterspec
 		case o != nil:
 			return o.Config
 		case kind == CatalogKind:
-			return j.stayingCatalog(id)
+			return j.stayingCatalog(id, record)
 		case record == nil || j.pruned[id] != nil:
 			return nil
 		}
@@ -96,9 +97,14 @@ func (j *judge) lookup(namespace string, record *clusterspec.Record) clusterspec
 	}
 }
 
-func (j *judge) stayingCatalog(id manifest.ID) clusterspec.Object {
+// stayingCatalog returns a catalogue that the commit lacks and that this sync goes on
+// managing, since the controller reads no other. Offline, the cluster's record says whose it is.
+func (j *judge) stayingCatalog(id manifest.ID, record *clusterspec.Record) clusterspec.Object {
 	catalog := j.Fleet.Catalogs[id.NamespacedName]
-	if catalog == nil {
+	if j.Offline && record != nil {
+		catalog = clusterspec.Named[*metalsync.VersionCatalog](record.Spec, id.Name)
+	}
+	if catalog == nil || j.Elsewhere[id] || !j.Offline && !fleet.ManagedBy(catalog, j.Sync) {
 		return nil
 	}
 	if _, kept := j.needs[id]; !kept && (j.Prunes(CatalogKind, catalog) || j.Offline && j.pruned[id] != nil) {
@@ -200,7 +206,7 @@ func (j *judge) appliedSpec(live *fleet.Cluster) *clusterspec.Spec {
 				return o.Config
 			}
 			if kind == CatalogKind && j.Want.ByID[id] == nil {
-				return j.stayingCatalog(id)
+				return j.stayingCatalog(id, nil)
 			}
 			return nil
 		}

@@ -90,6 +90,10 @@ func lost(in *Input) {
 	delete(in.Fleet.Clusters, key("c"))
 }
 
+func foreignCatalog(in *Input) {
+	in.Fleet.Catalogs[key("default")] = manifests(docs(catalog(91))).Objects[0].Config.(*metalsync.VersionCatalog)
+}
+
 func withoutBase(in *Input) { in.Base = nil }
 
 // recordedClusters passes the clusters through the status branch's format.
@@ -190,7 +194,9 @@ func TestJudgingClusters(t *testing.T) {
 		"no inventory, a minor skipped":   {site(), site("1.33", "1.35"), do(unrecorded), "refused c.yaml"},
 		"a catalogue changes":             {append(site(), catalog(90)), append(site(), catalog(91)), nil, rollAll},
 		"a catalogue leaves and stays":    {append(site(), catalog(90)), site(), do(withoutPrune), ""},
-		"a catalogue goes to another one": {append(site(), catalog(90)), site(), do(elsewhere("VersionCatalog", "default")), ""},
+		"a catalogue goes to another one": {append(site(), catalog(90)), site(), do(elsewhere("VersionCatalog", "default")), rollAll},
+		"a catalogue of someone else's":   {site(), site(), do(foreignCatalog), ""},
+		"another's catalogue, offline":    {site(), site(), do(foreignCatalog, recordedClusters), ""},
 		"a named config leaves":           {site(), slices.Delete(site(), 3, 4), nil, "refused c.yaml"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -266,6 +272,25 @@ func TestSpareHosts(t *testing.T) {
 			g.Expect(p.Steps).To(ContainElement(And(HaveField("Machine", "ns/c/w"), HaveField("Machines", 2), HaveField("Spares", &Spares{Needed: 2, Found: tc.found}))))
 			g.Expect(slices.ContainsFunc(p.Warnings, func(n Note) bool { return n.Subject == "ns/c/w" })).To(Equal(tc.found < 2))
 		})
+	}
+}
+
+func TestAHostThatIsSetAsideIsStillSpare(t *testing.T) {
+	warned := ContainElement(And(HaveField("Subject", "ns/a"), HaveField("Message", ContainSubstring(rollout.UnhealthyAnnotation))))
+	for marks, found := range map[string]int{"": 1, ", " + rollout.UnhealthyAnnotation + ": ''": 0} {
+		g := NewWithT(t)
+		a := host("a", "", "labels: {size: large}, annotations: {"+fleet.MaintenanceAnnotation+": fan"+marks+"}")
+		p := Build(change{append(site(), a), append(site("count: 2", "count: 3"), a), do(built)}.input())
+		g.Expect(p.Steps).To(ConsistOf(HaveField("Spares", &Spares{Needed: 1, Found: found})))
+		g.Expect(warned.Match(p.Warnings)).To(Equal(found == 1))
+	}
+}
+
+func TestAClusterNeedsItsDataTemplate(t *testing.T) {
+	templated := site("image: {url: 'http://i/large'}", "image: {url: 'http://i/large'}, dataTemplate: net")
+	for _, want := range [][]string{templated, docs()} {
+		_, needed := Judge(change{templated, want, do(built)}.input()).NeededByCluster(manifest.IDOf(dataTemplateKind, key("net")))
+		NewWithT(t).Expect(needed).To(BeTrue())
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -54,6 +53,7 @@ func (p *predictor) spares(steps []Step) (warnings []Note) {
 			change.Group = step.Machine
 			demand = append(demand, change)
 		}
+		warnings = append(warnings, p.notSetAside(from, demand)...)
 		supplies := map[string]rollout.Supply{}
 		for _, supply := range rollout.Spares(demand, unused) {
 			supplies[supply.Group] = supply
@@ -64,6 +64,25 @@ func (p *predictor) spares(steps []Step) (warnings []Note) {
 			if supply.Short() && (i == 0 || steps[i-1].Machine != step.Machine) {
 				warnings = append(warnings, Note{Subject: step.Machine, File: step.File, Line: step.Line, Message: fmt.Sprintf(
 					"%s in namespace %s, so it would wait for more%s", supply, from.namespace, doubt)})
+			}
+		}
+	}
+	return warnings
+}
+
+// notSetAside warns of each host in maintenance or on hold that the demand may take all the same.
+func (p *predictor) notSetAside(from stock, demand []rollout.Change) (warnings []Note) {
+	if from.kind != manifest.HostKind.Kind {
+		return nil
+	}
+	for _, host := range p.hostsIn(from.namespace) {
+		if !fleet.SetAside(host) || !rollout.Unused(host) {
+			continue
+		}
+		for _, supply := range rollout.Spares(demand, []map[string]string{host.Labels}) {
+			if supply.Found > 0 {
+				warnings = append(warnings, Note{Subject: fleet.KeyOf(host).String(), Message: fmt.Sprintf(
+					"it is set aside, but Cluster API may install it for %s; annotate it with %s too", supply.Group, rollout.UnhealthyAnnotation)})
 			}
 		}
 	}
@@ -83,7 +102,7 @@ func (p *predictor) stockOf(from stock) (unused []map[string]string, demand []ro
 	for _, host := range p.hostsIn(from.namespace) {
 		if p.assumedHosts[fleet.KeyOf(host)] {
 			doubt = "; this is an estimate, as the inventory does not say which hosts are free"
-		} else if rollout.Unused(host) && !fleet.Deploys(&host.Spec) && host.Status.Provisioning.State != metal3.StateUnmanaged {
+		} else if rollout.Unused(host) {
 			unused = append(unused, host.Labels)
 		}
 	}
