@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -30,6 +31,36 @@ func (r *reconciler) adopt(ctx context.Context, s *scope) error {
 	log.FromContext(ctx).Info("Adopted the cluster as it runs")
 	s.spec = s.respec(s.cluster, s.record)
 	return run(ctx, s, r.noteLive, checkSpec)
+}
+
+// noteDifferences records how the groups that were found are unlike the spec. Nothing
+// is done about that unasked, so it must show in the status and in the cause of their next roll.
+func (r *reconciler) noteDifferences(ctx context.Context, s *scope) error {
+	if s.record == nil {
+		return nil
+	}
+	next := copyOf(s.record)
+	for i := range s.built.Groups {
+		group := &s.built.Groups[i]
+		record, live := next.Group(group.Name), s.live[group.Name]
+		if record == nil || !record.Found || live.Unstructured == nil || !reached(live, record) {
+			continue
+		}
+		machineName, bootstrapName := live.Templates()
+		machine, err := r.getTemplate(ctx, group.MachineTemplate, machineName)
+		if err != nil {
+			return err
+		}
+		bootstrap, err := r.getTemplate(ctx, group.BootstrapTemplate, bootstrapName)
+		if err != nil {
+			return err
+		}
+		record.Differs = live.Differences(group, machine, bootstrap)
+	}
+	if reflect.DeepEqual(next.Groups, s.record.Groups) {
+		return nil
+	}
+	return r.store(ctx, s, next)
 }
 
 // seed returns a record that holds only the releases in use: the live ones, and else those recorded.
@@ -96,6 +127,7 @@ func (r *reconciler) follow(ctx context.Context, s *scope) error {
 			if revision, token := live.Reached(); token != "" {
 				record.Groups[i].Revision = revision
 			}
+			noteUpgrading(&record.Groups[i], live)
 		}
 	}
 	return r.store(ctx, s, record)

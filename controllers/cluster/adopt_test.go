@@ -12,6 +12,7 @@ import (
 	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/internal/capi"
 	"github.com/metalsync/metalsync/internal/clusterspec"
+	"github.com/metalsync/metalsync/internal/rollout"
 )
 
 const (
@@ -90,7 +91,7 @@ var _ = Describe("Adoption", func() {
 		Expect(s.generations(controlPlaneGroup, "a", "b")).To(HaveEach(BeEquivalentTo(1)))
 		Expect(s.object(healthCheckKind, "-kcp-unhealthy")).To(BeNil())
 		s.edit(func(spec *anywhere.ClusterSpec) { *spec = *running })
-		Eventually(s.accepted).Should(Or(holds(), failsWith(reasonApprovalRequired, "roll b")))
+		Eventually(s.accepted).Should(holds())
 		s.settle()
 		Expect(s.generations(controlPlaneGroup, "a", "b")).To(HaveEach(BeEquivalentTo(1)))
 	},
@@ -100,6 +101,32 @@ var _ = Describe("Adoption", func() {
 		Entry("in its groups", "wipe b", func(spec *anywhere.ClusterSpec) {
 			spec.WorkerNodeGroupConfigurations = spec.WorkerNodeGroupConfigurations[:1]
 		}),
+	)
+
+	It("reports what runs otherwise than the spec says, and rolls it when asked", func() {
+		s := newSite().inGit().inherit()
+		s.setImage("2")
+		s.cluster.Spec.ControlPlaneConfiguration.Labels = map[string]string{"tier": "gold"}
+		Eventually(s.create().accepted).Should(holds())
+		Expect(s.get().Status.IgnoredFields).To(ConsistOf(
+			MatchRegexp(`^group a .*\(template.image\).*converge=a$`), MatchRegexp(`^group control-plane .*\(postKubeadmCommands\)`)))
+		s.annotate(rollout.ConvergeAnnotation, "a")
+		Eventually(s.accepted).Should(failsWith(reasonApprovalRequired, "roll a (what was adopted gives way to the spec (template.image"))
+		Expect(s.generations(controlPlaneGroup, "a")).To(HaveEach(BeEquivalentTo(1)))
+		s.consent()
+		Eventually(s.templates).Should(ContainElement("-a-template-1700000000001"))
+		Eventually(func() []string { return s.get().Status.IgnoredFields }).Should(HaveLen(1))
+		Expect(s.accepted()).To(holds())
+	})
+
+	DescribeTable("is refused for a spec with other addresses", func(words string, edit func(*anywhere.ClusterSpec)) {
+		s := newSite().inherit()
+		edit(&s.cluster.Spec)
+		Eventually(s.create().accepted).Should(failsWith(reasonAdoptionRefused, words))
+		Expect(s.writes()).To(BeEmpty())
+	},
+		Entry("of its endpoint", "controlPlaneEndpoint.host", func(spec *anywhere.ClusterSpec) { spec.ControlPlaneConfiguration.Endpoint.Host = "127.83.3.1" }),
+		Entry("of its pods", "10.244.0.0/16", func(spec *anywhere.ClusterSpec) { spec.ClusterNetwork.Pods.CIDRBlocks[0] = "10.245.0.0/16" }),
 	)
 
 	It("follows the loss of a record, and a damaged one stops all changes", func() {

@@ -44,6 +44,32 @@ var _ = Describe("A change", func() {
 		Expect(s.templates()).To(Equal([]string{"-a-1", "-a-1"}))
 	})
 
+	It("of version waits until the one before has reached every machine", func() {
+		s := newSite().up()
+		s.edit(version("1.34"))
+		Eventually(s.version(controlPlaneGroup)).Should(HavePrefix("v1.34"))
+		s.edit(version("1.35"))
+		Eventually(s.accepted).Should(failsWith(reasonEarlierUpgrade, "control-plane is still on its way from v1.33"))
+		machine := s.addMachine("old")
+		merge(machine, "spec: {version: v1.33.1}")
+		s.report(controlPlaneGroup)
+		Eventually(s.accepted).Should(failsWith(reasonEarlierUpgrade, "a is still on its way from v1.33.1"))
+		Expect(s.version(controlPlaneGroup)()).To(HavePrefix("v1.34"))
+		Expect(k8s.Delete(ctx, machine)).To(Succeed())
+		Eventually(s.version(controlPlaneGroup)).Should(HavePrefix("v1.35"))
+	})
+
+	It("that mends a stuck roll needs no host beyond the one that the roll holds", func() {
+		s := newSite().up()
+		s.setImage("broken")
+		Eventually(s.templates).Should(ContainElement("-a-2"))
+		Expect(k8s.DeleteAllOf(ctx, &metal3.BareMetalHost{}, client.InNamespace(s.built))).To(Succeed())
+		Expect(k8s.Status().Patch(ctx, s.group("a").Unstructured, mergePatch("status: {replicas: 3, upToDateReplicas: 1}"))).To(Succeed())
+		s.settle()
+		s.setImage("mended")
+		Eventually(s.templates).Should(ContainElement("-a-3"))
+	})
+
 	It("of image makes one new template through a crash, and its consent is good once", func() {
 		s := newSite().inGit().up()
 		wire.refuse("PATCH /apis/cluster.x-k8s.io/v1beta2/namespaces/" + s.built + "/machinedeployments")
@@ -163,6 +189,12 @@ var _ = Describe("A change", func() {
 		s.setImage("2")
 		Eventually(s.templates).Should(ContainElement("-a-2"))
 		Expect(s.replicas("a")()).To(Equal(4))
+		By("raising the minimum to what there is, with no host to spare")
+		Expect(k8s.DeleteAllOf(ctx, &metal3.BareMetalHost{}, client.InNamespace(s.built))).To(Succeed())
+		s.edit(func(spec *anywhere.ClusterSpec) {
+			spec.WorkerNodeGroupConfigurations[0].AutoScalingConfiguration.MinCount = 2
+		})
+		Eventually(func() map[string]string { return s.group("a").GetAnnotations() }).Should(HaveKeyWithValue(clusterv1.AutoscalerMinSizeAnnotation, "2"))
 		s.edit(scaled(3))
 		Eventually(s.replicas("a")).Should(Equal(3))
 	})

@@ -144,8 +144,8 @@ func (r *reconciler) reconcileNormal(ctx context.Context, s *scope) error {
 	}
 	if err := s.absorb(run(ctx, s,
 		r.noteLive, r.resolve, r.getOthers, r.tendConfigs,
-		checkSpec, checkManagement, checkClashes, r.checkInstalled, r.checkClaim, r.adopt,
-		checkUpdate, r.checkSecrets, r.checkHosts, checkConsent, r.checkFirstBuild, r.accept,
+		checkSpec, checkManagement, checkClashes, r.checkInstalled, r.checkClaim, r.adopt, r.noteDifferences,
+		checkUpdate, checkEarlierUpgrade, r.checkSecrets, r.checkHosts, checkConsent, r.checkFirstBuild, r.accept,
 	)); err != nil || s.record == nil || s.capiCluster.GetDeletionTimestamp() != nil {
 		return err
 	}

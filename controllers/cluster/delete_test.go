@@ -3,10 +3,15 @@ package cluster
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	"github.com/metalsync/metalsync/api/condition"
 	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/internal/capi"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/rollout"
 )
@@ -71,6 +76,27 @@ var _ = Describe("Deleting a Cluster", func() {
 		s.annotate(anywhere.ManagedByCLIAnnotation, "true")
 		Eventually(s.gone).Should(BeTrue())
 		Expect(s.object(clusterKind, "")).To(BeNil())
+	})
+
+	It("leaves what it made to another that uses it too", func() {
+		r := &reconciler{client: client.WithFieldOwner(k8s, fieldManager), api: k8s}
+		use := func(cluster string, size int64) {
+			s := &scope{cluster: &anywhere.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "site", Name: cluster}}}
+			pool := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"size": size}}}
+			pool.SetGroupVersionKind(infrastructure("DockerCluster"))
+			pool.SetNamespace("default")
+			pool.SetName("pool")
+			pool.SetLabels(map[string]string{capi.ClusterNamespaceLabel: "site", capi.ClusterNameLabel: cluster})
+			pool.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: clusterKind.GroupVersion().String(), Kind: "Cluster", Name: cluster, UID: types.UID(cluster)}})
+			Expect(r.ensure(ctx, s, pool)).To(Succeed())
+		}
+		use("first", 1)
+		use("second", 2)
+		use("second", 2)
+		use("first", 3)
+		pool := lookUp(infrastructure("DockerCluster"), "default", "pool")
+		Expect(pool.GetOwnerReferences()).To(ConsistOf(HaveField("Name", "first"), HaveField("Name", "second")))
+		Expect(field(pool, "spec.size")).To(BeEquivalentTo(3))
 	})
 
 	It("leaves the objects of another of its name", func() {

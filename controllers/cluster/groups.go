@@ -28,6 +28,8 @@ type groupState struct {
 	behind bool
 	// note says what keeps it from being ready, if that is known.
 	note string
+	// stopped says why its upgrade in place was refused or has failed.
+	stopped string
 }
 
 // groups returns the recorded groups or, where there is no record, the live ones.
@@ -45,7 +47,7 @@ func (s *scope) groups() (states []groupState) {
 		if live, exists := s.live[record.Name]; exists {
 			state.exists, state.Progress, state.inPlace = true, live.Progress(), live.InPlace()
 			state.behind = s.record != nil && !record.Removed && !reached(live, &record)
-			state.note = stuckMachine(live, s.machines)
+			state.note, state.stopped = stuckMachine(live, s.machines), live.GetAnnotations()[capi.StoppedAnnotation]
 		}
 		states = append(states, state)
 	}
@@ -66,6 +68,9 @@ func waiting(reason condition.Reason, format string, args ...any) verdict {
 // judge looks at one group alone, so that no other's surplus hides its shortfall.
 func (g groupState) judge() verdict {
 	v := cmp.Or(g.judgeProgress(), g.judgeSize(), g.judgeHealth())
+	if v.reason != "" && g.inPlace && g.stopped != "" {
+		return verdict{reasonInPlace, condition.SeverityError, g.stopped}
+	}
 	if v.reason != "" && g.note != "" {
 		v.message += "; " + g.note
 	}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
+	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/redact"
 	"github.com/metalsync/metalsync/internal/rollout"
 )
@@ -35,11 +36,12 @@ type stock struct {
 
 // checkHosts holds a spec for which there are too few spare hosts. Its reductions go ahead: they may free the hosts.
 func (r *reconciler) checkHosts(ctx context.Context, s *scope) error {
-	at := slices.IndexFunc(s.changes, func(c rollout.Change) bool { return c.Spare > 0 && c.Hardware != nil })
+	demand := s.demand()
+	at := slices.IndexFunc(demand, func(c rollout.Change) bool { return c.Spare > 0 && c.Hardware != nil })
 	if at < 0 {
 		return nil
 	}
-	kind, count := s.changes[at].Hardware.Kind, r.unusedHardware
+	kind, count := demand[at].Hardware.Kind, r.unusedHardware
 	if kind == hostKind.Kind {
 		count = r.unusedHosts
 	}
@@ -48,7 +50,7 @@ func (r *reconciler) checkHosts(ctx context.Context, s *scope) error {
 		return err
 	}
 	var short []string
-	for _, supply := range rollout.Spares(s.changes, unused.labels) {
+	for _, supply := range rollout.Spares(demand, unused.labels) {
 		if supply.Short() {
 			short = append(short, supply.Group+": "+supply.String())
 		}
@@ -66,6 +68,24 @@ func (r *reconciler) checkHosts(ctx context.Context, s *scope) error {
 		message += ". Left out because their BMC cannot be contacted: " + redact.Sample(unused.unreachable, 5, ", ")
 	}
 	return refuse(anywhere.HardwareInvalidReason, "%s", message)
+}
+
+// demand returns the changes, less the need that machines which exist already cover. A roll
+// that is stuck holds its surge, and the change that mends it must not wait for another.
+func (s *scope) demand() []rollout.Change {
+	demand := slices.Clone(s.changes)
+	for i, change := range demand {
+		live, exists := s.live[change.Group]
+		switch {
+		case !exists:
+		case change.Action == fleet.Roll:
+			demand[i].Spare = max(change.Spare-max(live.Progress().Replicas-live.Replicas(), 0), 0)
+		case change.Action == rollout.Grow:
+			// An autoscaler may have passed the new minimum.
+			demand[i].Spare = min(change.Spare, max(groupOf(s.built, change.Group).Min-live.Replicas(), 0))
+		}
+	}
+	return demand
 }
 
 func (r *reconciler) unusedHosts(ctx context.Context, namespace string) (unused stock, err error) {

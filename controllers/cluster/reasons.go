@@ -8,6 +8,7 @@ import (
 // Why a spec is not accepted, besides the failure reasons of the API.
 const (
 	reasonApprovalRequired       anywhere.FailureReasonType = "ApprovalRequired"
+	reasonEarlierUpgrade         anywhere.FailureReasonType = "WaitingForEarlierUpgrade"
 	reasonWaitingForSync         anywhere.FailureReasonType = "WaitingForSync"
 	reasonClusterAPINotInstalled anywhere.FailureReasonType = "ClusterAPINotInstalled"
 	reasonProviderNotInstalled   anywhere.FailureReasonType = "ProviderNotInstalled"

@@ -104,6 +104,9 @@ func noteGroup(group *clusterspec.GroupRecord, live capi.Live) {
 	if revision == group.Revision && live.Version() != group.Version {
 		group.Version, group.Found = live.Version(), true
 	}
+	if revision == group.Revision {
+		noteUpgrading(group, live)
+	}
 	// Until the object has the token, what is above the size is about to go, with consent.
 	if (token == group.Token || before.Found) && (group.Found || live.Replicas() > group.Max) {
 		group.Min, group.Max = live.Size()
@@ -112,6 +115,12 @@ func noteGroup(group *clusterspec.GroupRecord, live capi.Live) {
 	// Consent that was given for other machines does not hold for these.
 	if group.Version != before.Version || group.Max > before.Max {
 		group.Token = fleet.NewToken()
+	}
+}
+
+func noteUpgrading(group *clusterspec.GroupRecord, live capi.Live) {
+	if progress := live.Progress(); progress.Current {
+		group.Upgrading = live.InPlace() && progress.UpToDate < progress.Replicas
 	}
 }
 

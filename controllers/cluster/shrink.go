@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/metalsync/metalsync/internal/capi"
 	"github.com/metalsync/metalsync/internal/capi/provider"
+	"github.com/metalsync/metalsync/internal/rollout"
 )
 
 // shrinkFirstAnnotation, on a Cluster, names the hosts, nodes or Machines that a shrink takes first.
@@ -49,7 +49,7 @@ func (r *reconciler) beforeShrink(ctx context.Context, s *scope, group *capi.Gro
 	if group.Role == provider.Etcd {
 		return r.pauseForEtcd(ctx, s, true)
 	}
-	names := strings.FieldsFunc(strings.ToLower(s.cluster.Annotations[shrinkFirstAnnotation]), func(r rune) bool { return strings.ContainsRune(",; \t\r\n", r) })
+	names := rollout.Names(s.cluster.Annotations[shrinkFirstAnnotation])
 	if len(names) == 0 {
 		return nil
 	}

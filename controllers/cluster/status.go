@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	"github.com/metalsync/metalsync/api/condition"
 	"github.com/metalsync/metalsync/internal/redact"
+	"github.com/metalsync/metalsync/internal/rollout"
 )
 
 const messageLimit = 4000
@@ -99,7 +101,7 @@ func (s *scope) acceptedCondition(passErr error) condition.Condition {
 		return *previous
 	case failure != nil:
 		severity := condition.SeverityError
-		if failure.reason == reasonWaitingForSync {
+		if failure.reason == reasonWaitingForSync || failure.reason == reasonEarlierUpgrade {
 			severity = condition.SeverityInfo
 		}
 		return verdict{condition.Reason(failure.reason), severity, failure.message}.as(accepted)
@@ -117,6 +119,12 @@ func (s *scope) ignoredFields() (fields []string) {
 	if s.built != nil {
 		for _, warning := range s.built.Warnings {
 			fields = append(fields, bounded(warning))
+		}
+	}
+	for _, group := range s.groups() {
+		if name, differs := group.record.Name, group.record.Differs; len(differs) > 0 {
+			fields = append(fields, bounded(fmt.Sprintf("group %s was adopted with other settings than the spec gives (%s), and keeps them until it rolls; to roll it now, annotate the Cluster with %s=%[1]s",
+				name, redact.Sample(differs, 10, ", "), rollout.ConvergeAnnotation)))
 		}
 	}
 	return fields

@@ -99,6 +99,24 @@ func TestAGroupNamesItsStuckMachine(t *testing.T) {
 	NewWithT(t).Expect(got).To(And(HavePrefix("Machine stuck (InfrastructureReady is False: cannot fetch https://"), Not(ContainSubstring("hush"))))
 }
 
+func TestAGroupSaysWhyItsUpgradeInPlaceStands(t *testing.T) {
+	g := NewWithT(t)
+	live := capi.Live{Role: provider.Worker, Unstructured: &unstructured.Unstructured{Object: map[string]any{
+		"spec":   map[string]any{"rollout": map[string]any{"strategy": map[string]any{"type": "InPlace"}}},
+		"status": map[string]any{"replicas": int64(1), "readyReplicas": int64(1)},
+	}}}
+	live.Mark(1, "t")
+	capi.Annotate(live.Unstructured, capi.StoppedAnnotation, "Stopped at a step")
+	s := &scope{live: map[string]capi.Live{"a": live}, record: &clusterspec.Record{Groups: []clusterspec.GroupRecord{{Name: "a", Token: "t", Revision: 1, Min: 1, Max: 1}}}}
+	g.Expect(s.groups()[0].judge()).To(Equal(verdict{reasonInPlace, condition.SeverityError, "Stopped at a step"}))
+	s.record = noted(s.record, s.live)
+	g.Expect(s.record.Group("a").Upgrading).To(BeTrue())
+
+	live.Object["status"].(map[string]any)["upToDateReplicas"] = int64(1)
+	g.Expect(s.groups()[0].status().Message).To(BeEmpty())
+	g.Expect(noted(s.record, s.live).Group("a").Upgrading).To(BeFalse())
+}
+
 func TestCertificatesCountWholeDays(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	machines := []clusterv1.Machine{{ObjectMeta: metav1.ObjectMeta{Name: "worker"}}, {

@@ -74,11 +74,22 @@ func (r *reconciler) applyShared(ctx context.Context, s *scope) error {
 	return r.ensure(ctx, s, s.target.Infrastructure)
 }
 
-// ensure applies an object whose change replaces no machine. One that another cluster made is shared, and left to that.
+// ensure applies an object whose change replaces no machine. One that another cluster made is
+// shared: its content is left to that, and it stays until the last of its owners has gone.
 func (r *reconciler) ensure(ctx context.Context, s *scope, want *unstructured.Unstructured) error {
 	live, err := r.getLike(ctx, want)
-	if err != nil || live != nil && s.foreign(live) {
+	if err != nil {
 		return err
+	}
+	if live != nil && s.foreign(live) {
+		return r.edit(ctx, live, func(o *unstructured.Unstructured) {
+			for _, owner := range want.GetOwnerReferences() {
+				// One that has no owner never goes, and would with ours.
+				if owners := o.GetOwnerReferences(); len(owners) > 0 && !slices.ContainsFunc(owners, func(has metav1.OwnerReference) bool { return has.UID == owner.UID }) {
+					o.SetOwnerReferences(append(owners, owner))
+				}
+			}
+		})
 	}
 	return r.apply(ctx, live, capi.Sealed(want))
 }

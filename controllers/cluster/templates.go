@@ -43,6 +43,14 @@ func (r *reconciler) ensureTemplate(ctx context.Context, s *scope, want *unstruc
 	}
 }
 
+// getTemplate returns the template of a wanted one's kind that has another name, or nil.
+func (r *reconciler) getTemplate(ctx context.Context, want *unstructured.Unstructured, name string) (*unstructured.Unstructured, error) {
+	if want == nil || name == "" {
+		return nil, nil
+	}
+	return r.get(ctx, want.GroupVersionKind(), want.GetNamespace(), name)
+}
+
 func (r *reconciler) createTemplate(ctx context.Context, s *scope, sealed *unstructured.Unstructured) error {
 	sealed.SetOwnerReferences([]metav1.OwnerReference{s.asOwner()})
 	return writeError(ctx, "create", sealed, r.client.Create(ctx, sealed))

@@ -20,6 +20,9 @@ const (
 	tokenAnnotation    = "metalsync.io/token"
 )
 
+// StoppedAnnotation, on an owner of machines, says why its upgrade in place was refused or has failed.
+const StoppedAnnotation = "metalsync.io/upgrade-stopped"
+
 // Live is an EtcdadmCluster, KubeadmControlPlane or MachineDeployment, as the API server has it.
 type Live struct {
 	*unstructured.Unstructured

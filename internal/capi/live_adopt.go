@@ -2,10 +2,13 @@ package capi
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/yaml"
 
@@ -59,5 +62,66 @@ func Unadoptable(live, want *unstructured.Unstructured) string {
 			return fmt.Sprintf("its %s is %q, and this spec gives %q", field, target(live), target(want))
 		}
 	}
+	// These are frozen once recorded, and the next roll would cut the machines off from each other.
+	for _, field := range []string{"controlPlaneEndpoint.host", "clusterNetwork.pods.cidrBlocks", "clusterNetwork.services.cidrBlocks"} {
+		path := strings.Split("spec."+field, ".")
+		if has, given := liveField(live, path...), liveField(want, path...); has != nil && has != "" && given != nil && !reflect.DeepEqual(has, given) {
+			return fmt.Sprintf("its %s is %v, and this spec gives %v", field, has, given)
+		}
+	}
 	return ""
+}
+
+// Differences names the settings, never their values, in which the object's machines are not the group's.
+// It leaves out their version, number, labels and taints. The templates are the live ones, and nil if they are gone.
+func (l Live) Differences(group *Group, machineTemplate, bootstrapTemplate *unstructured.Unstructured) []string {
+	unlessSame := func(live, want *unstructured.Unstructured) *unstructured.Unstructured {
+		if live == nil || SameTemplate(live, SealedTemplate(want, live.GetName())) {
+			return want
+		}
+		return live
+	}
+	running := Group{
+		Role: l.Role, Owner: l.Unstructured,
+		MachineTemplate: unlessSame(machineTemplate, group.MachineTemplate), BootstrapTemplate: unlessSame(bootstrapTemplate, group.BootstrapTemplate),
+	}
+	machine, bootstrap := running.Shape()
+	wantMachine, wantBootstrap := group.Shape()
+	// Others annotate templates too.
+	if liveCovers(machine["annotations"], wantMachine["annotations"]) {
+		machine["annotations"] = wantMachine["annotations"]
+	}
+	return append(unlikeFields(machine, wantMachine, 2), unlikeFields(comparableConfig(bootstrap), comparableConfig(wantBootstrap), 2)...)
+}
+
+// comparableConfig returns a kubeadm configuration without what changes as the machines run.
+func comparableConfig(config map[string]any) map[string]any {
+	config = runtime.DeepCopyJSON(config)
+	unstructured.RemoveNestedField(config, "clusterConfiguration", "etcd", "external", "endpoints")
+	join := []string{"spec", "template", "spec", "joinConfiguration"}
+	for _, way := range []string{"initConfiguration", "joinConfiguration"} {
+		if config[way] != nil {
+			template := &unstructured.Unstructured{Object: map[string]any{}}
+			liveSet(template, config[way], join...)
+			config[way] = liveField(withoutNodeMarks(template), join...)
+		}
+	}
+	return config
+}
+
+func unlikeFields(a, b map[string]any, depth int) (fields []string) {
+	for _, key := range sets.List(sets.KeySet(a).Union(sets.KeySet(b))) {
+		innerA, isMapA := a[key].(map[string]any)
+		innerB, isMapB := b[key].(map[string]any)
+		switch {
+		case liveCovers(a[key], b[key]) && liveCovers(b[key], a[key]):
+		case depth > 1 && isMapA && isMapB:
+			for _, name := range unlikeFields(innerA, innerB, depth-1) {
+				fields = append(fields, key+"."+name)
+			}
+		default:
+			fields = append(fields, key)
+		}
+	}
+	return fields
 }
