@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
+	"github.com/metalsync/metalsync/internal/capi"
 )
 
 func commands(p *corev1.Pod) (lines []string) {
@@ -93,6 +94,7 @@ var _ = Describe("A control plane", func() {
 		merge(kcp(), "%s", patch)
 		ask(kcp())
 		Eventually(warnings).Should(ContainElement(ContainSubstring(message)))
+		Eventually(live(kcp())).Should(stopped(message))
 		Expect(absent(cpUpgrade())()).To(BeTrue())
 		Expect(live(healthCheck())()).NotTo(paused())
 	},
@@ -140,6 +142,7 @@ var _ = Describe("A worker group", func() {
 			Machine: "a", Node: node("a").Name, Step: "KubeadmUpgraded", Reason: "DeadlineExceeded",
 			Message: "not done after 2h0m0s: container kubeadm-upgrader exited with code 7",
 		}))))
+		Eventually(live(deployment())).Should(stopped("delete NodeUpgrade a-node-upgrader"))
 		restart()
 		Consistently(absent(nodeUpgrade("b"))).Should(BeTrue())
 		Expect(live(healthCheck())()).To(paused())
@@ -153,6 +156,7 @@ var _ = Describe("A worker group", func() {
 		succeed("a", newVersion)
 		awaitPod("b")
 		Expect(live(mdUpgrade())()).To(HaveField("Status.Failure", BeNil()))
+		Eventually(live(deployment())).ShouldNot(stopped(""))
 	})
 
 	It("fails at once when the pod has failed for good", func() {
@@ -214,3 +218,7 @@ var _ = Describe("A worker group", func() {
 		Expect(live(machine("a"))()).To(HaveField("Spec.Version", oldVersion))
 	})
 })
+
+func stopped(why string) OmegaMatcher {
+	return WithTransform(client.Object.GetAnnotations, HaveKeyWithValue(capi.StoppedAnnotation, ContainSubstring(why)))
+}

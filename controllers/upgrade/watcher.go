@@ -18,6 +18,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/metalsync/metalsync/internal/capi"
+	"github.com/metalsync/metalsync/internal/redact"
 )
 
 // timeoutAnnotation, on a KubeadmControlPlane or MachineDeployment, sets how long each node may take.
@@ -38,12 +41,21 @@ func (w *watcher) Reconcile(ctx context.Context, request reconcile.Request) (rec
 	switch err := w.client.Get(ctx, beside(g, g.GetName()+w.role.suffix), p.object); {
 	case apierrors.IsNotFound(err) && w.role.asks(g):
 		return w.later(), w.begin(ctx, g)
+	case apierrors.IsNotFound(err):
+		return reconcile.Result{}, w.noteStop(ctx, g, "")
 	case err != nil:
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+		return reconcile.Result{}, err
 	case p.object.GetDeletionTimestamp() != nil:
 		return w.later(), nil
 	case p.status.Ready && p.next() >= len(*p.machines):
 		return w.later(), w.end(ctx, g, p)
+	}
+	var why string
+	if p.status.Failure != nil {
+		why = p.status.Message
+	}
+	if err := w.noteStop(ctx, g, why); err != nil {
+		return reconcile.Result{}, err
 	}
 	timeout, err := timeoutOf(g)
 	if err != nil {
@@ -53,6 +65,11 @@ func (w *watcher) Reconcile(ctx context.Context, request reconcile.Request) (rec
 		return w.later(), err
 	}
 	return w.later(), nil
+}
+
+// noteStop tells the cluster controller why the group's upgrade stands still, or that it does not.
+func (w *watcher) noteStop(ctx context.Context, g group, why string) error {
+	return w.patch(ctx, g.Unstructured, func() { capi.Annotate(g.Unstructured, capi.StoppedAnnotation, redact.Message(why, 1000)) })
 }
 
 // timeoutOf returns nil if the group sets none.
@@ -75,7 +92,7 @@ func (w *watcher) begin(ctx context.Context, g group) error {
 	timeout, err := timeoutOf(g)
 	if refusal := errors.Join(err, w.role.refuse(g), checkStep(machines, g.version())); refusal != nil {
 		w.events.Eventf(g.Unstructured, nil, corev1.EventTypeWarning, "InPlaceUpgradeRefused", "Upgrade", "Cannot upgrade in place: %s", refusal)
-		return nil
+		return w.noteStop(ctx, g, "Cannot upgrade in place: "+refusal.Error())
 	}
 	spec, err := json.Marshal(g.spec())
 	if err != nil {
