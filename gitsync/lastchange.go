@@ -23,7 +23,9 @@ type FileChange struct {
 // LastChange returns the newest change to a file among c and its first parents,
 // or nil if none of them has the file. It reads no file, and no folder that a
 // commit left alone. The commits need no closing, and last as long as c.
-func (c *Commit) LastChange(ctx context.Context, name string) (*FileChange, error) {
+//
+// If leftAlone says, from a commit's message, that it did not change the file, none of its folders is read.
+func (c *Commit) LastChange(ctx context.Context, name string, leftAlone func(message, name string) bool) (*FileChange, error) {
 	o := c.tree.objects
 	commit, err := o.commit(plumbing.NewHash(c.Hash))
 	if err != nil {
@@ -39,6 +41,10 @@ func (c *Commit) LastChange(ctx context.Context, name string) (*FileChange, erro
 		parent, held := o.findCommit(commit.ParentHashes[0])
 		if change.Shallow = !held; change.Shallow {
 			break
+		}
+		if leftAlone(commit.Message, name) {
+			commit = parent
+			continue
 		}
 		if err := o.retrace(trail, path, parent.TreeHash); err != nil {
 			return nil, err

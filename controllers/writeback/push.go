@@ -68,7 +68,7 @@ func (r *reconciler) push(ctx context.Context, gitSync *v1alpha1.GitSync, writer
 			return gitsync.Change{}, err
 		}
 		edit, err := writer.Edit(tip, snapshot)
-		return gitsync.Change{Message: commitMessage(writer, snapshot), Write: edit.Write, Remove: edit.Remove}, err
+		return gitsync.Change{Message: edit.Describe(commitMessage(writer, snapshot)), Write: edit.Write, Remove: edit.Remove}, err
 	})
 	if err == nil {
 		r.env.Ledger.Recorded(writer.Sync, writer.Absent(), snapshot.Deleted)

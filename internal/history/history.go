@@ -48,7 +48,7 @@ func Tell(ctx context.Context, tip *gitsync.Commit, name string) (*Story, error)
 	var versions []version
 	for err == nil && at != nil {
 		var change *gitsync.FileChange
-		if change, err = at.commit.LastChange(ctx, at.path); err != nil {
+		if change, err = at.commit.LastChange(ctx, at.path, inventory.LeftAlone); err != nil {
 			break
 		}
 		written := version{at.record, change.Time, change.Commit.Hash, liveApprovals(change.Commit)}
@@ -117,7 +117,7 @@ func previous(ctx context.Context, at *place, change *gitsync.FileChange) (*plac
 
 // beforeDamage passes over a version that does not decode.
 func beforeDamage(ctx context.Context, at *place, damaged *gitsync.Commit) (*place, error) {
-	change, err := damaged.LastChange(ctx, at.path)
+	change, err := damaged.LastChange(ctx, at.path, inventory.LeftAlone)
 	if change == nil {
 		return nil, err
 	}
@@ -149,7 +149,7 @@ func lastRemoved(ctx context.Context, from *gitsync.Commit, paths []string) (*pl
 	var last *place
 	var when time.Time
 	for _, path := range paths {
-		change, err := from.LastChange(ctx, path)
+		change, err := from.LastChange(ctx, path, inventory.LeftAlone)
 		if err != nil {
 			return nil, err
 		}

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"fmt"
 	"os/exec"
-	"path/filepath"
+	"path"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/metalsync/metalsync/gitsync"
+	"github.com/metalsync/metalsync/internal/inventory"
 )
 
 // commit has files under the sync's folder. An empty one is removed.
@@ -19,12 +20,20 @@ type commit map[string]string
 func branch(t testing.TB, commits ...commit) string {
 	var stream bytes.Buffer
 	for i, files := range commits {
-		fmt.Fprintf(&stream, "commit refs/heads/status\ncommitter t <t@example.com> %d +0000\ndata 0\n", 1_800_000_000+i)
+		var edit inventory.Edit
+		for name := range files {
+			edit.Remove = append(edit.Remove, path.Join("sys/fleet", name)+".yaml")
+		}
+		message := "by hand"
+		if i != 2 && i != 3 {
+			message = edit.Describe("subject\n\nbody")
+		}
+		fmt.Fprintf(&stream, "commit refs/heads/status\ncommitter t <t@example.com> %d +0000\ndata %d\n%s\n", 1_800_000_000+i, len(message), message)
 		if i == 0 {
 			files["status"], files["../other/status"] = "formatVersion: 1", "formatVersion: 1"
 		}
 		for name, content := range files {
-			if name = filepath.ToSlash(filepath.Join("sys/fleet", name)) + ".yaml"; content == "" {
+			if name = path.Join("sys/fleet", name) + ".yaml"; content == "" {
 				fmt.Fprintf(&stream, "D %s\n", name)
 			} else {
 				fmt.Fprintf(&stream, "M 644 inline %s\ndata %d\n%s\n", name, len(content), content)
@@ -101,7 +110,7 @@ func TestStory(t *testing.T) {
 
 // BenchmarkTell has 1,000 commits that each change one host, of which ten change the one asked for.
 func BenchmarkTell(b *testing.B) {
-	for _, hosts := range []int{200, 2000, 20000} {
+	for _, hosts := range []int{200, 2000} {
 		commits := []commit{{}}
 		for i := range hosts {
 			commits[0][fmt.Sprint("hosts/m/h", i)] = record(fmt.Sprint("h", i), i, "state: available")

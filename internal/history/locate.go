@@ -148,7 +148,7 @@ func (q query) formerEntry(ctx context.Context, tip *gitsync.Commit) (*place, er
 					return &place{at, live[0], record}, err
 				}
 			}
-			change, err := at.LastChange(ctx, path)
+			change, err := at.LastChange(ctx, path, inventory.LeftAlone)
 			if err != nil {
 				return nil, err
 			}
