@@ -143,7 +143,7 @@ func deletionNote(h *metal3.BareMetalHost) string {
 	if h.DeletionTimestamp == nil {
 		return ""
 	}
-	remedy := "if its BMC is gone for good, abandon it: metalsync approve --abandon --machine " + KeyOf(h).String()
+	remedy := "if its BMC is gone for good, remove it from Git and have it detached by force: metalsync approve --abandon --machine " + KeyOf(h).String()
 	if Paused(h) {
 		remedy = "it is paused, so remove its annotation " + metal3.PausedAnnotation
 	}
