@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,8 +56,13 @@ func (f *File) Run(ctx context.Context, c client.Client, renderer *render.Render
 			return nil, err
 		}
 	}
-	_, err = f.Target.Refresh(ctx, c, sync)
-	return sync, err
+	if _, err := f.Target.Refresh(ctx, c, sync); err != nil {
+		return nil, err
+	}
+	// A sync that was there would find the commit only at its next poll.
+	patch := client.MergeFrom(sync.DeepCopy())
+	metav1.SetMetaDataAnnotation(&sync.ObjectMeta, fluxmeta.ReconcileRequestAnnotation, time.Now().Format(time.RFC3339Nano))
+	return sync, c.Patch(ctx, sync, patch)
 }
 
 func (f *File) commit(ctx context.Context, c client.Reader, renderer *render.Renderer, opts Options) (err error) {

@@ -102,7 +102,9 @@ func (f *bootstrapFlags) credentials(file *bootstrap.File) (map[string][]byte, e
 	switch byHTTP := strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://"); {
 	case byHTTP && token != "":
 		data["username"], data["password"] = []byte(f.username), []byte(strings.TrimSpace(token))
-	case f.key != "" && !strings.HasPrefix(strings.ToLower(file.Target.URL(nil)), "http"):
+	case f.key != "" && strings.HasPrefix(strings.ToLower(file.Target.URL(nil)), "http"):
+		return nil, errors.New("a private key is given, but repositoryUrl is not an SSH one; change the URL, or drop the key and set $METALSYNC_GIT_TOKEN")
+	case f.key != "":
 		if f.knownHosts == "" {
 			return nil, errors.New("a private key needs --known-hosts-file; ssh-keyscan writes one, which you should check")
 		}
