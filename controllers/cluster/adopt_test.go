@@ -150,7 +150,11 @@ var _ = Describe("Adoption", func() {
 var _ = Describe("Beside another operator", func() {
 	It("only the record is written, and taking over then costs no machine", func() {
 		startController(Options{RecordOnly: true})
-		DeferCleanup(startController, Options{})
+		DeferCleanup(func() {
+			if CurrentSpecReport().Failed() {
+				startController(Options{})
+			}
+		})
 		s := newSite().inGit().withGroupB().inherit().create()
 		Eventually(s.record).Should(And(Not(BeNil()), HaveField("Guarded", true), HaveField("Running", true)))
 		token := s.record().Group("a").Token

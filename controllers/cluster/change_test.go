@@ -24,6 +24,7 @@ func (s *site) setImage(tag string) {
 var _ = Describe("A change", func() {
 	It("of version needs consent, and reaches the workers after the control plane", func() {
 		s := newSite().inGit().up()
+		s.settle()
 		before := s.writes()
 		s.edit(version("1.34"))
 		Eventually(s.accepted).Should(failsWith(reasonApprovalRequired, "metalsync approve"))

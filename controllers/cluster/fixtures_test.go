@@ -131,7 +131,6 @@ func (s *site) up() *site {
 		s.report(group.Name)
 	}
 	Eventually(s.condition(anywhere.WorkersReadyCondition)).Should(holds())
-	s.settle()
 	return s
 }
 
@@ -190,9 +189,7 @@ func (s *site) annotate(key, value string) {
 func (s *site) settle() {
 	GinkgoHelper()
 	passes := func() int {
-		return len(wire.seen(func(r string) bool {
-			return r == "GET /apis/anywhere.eks.amazonaws.com/v1alpha1/namespaces/"+s.namespace+"/clusters/"+s.name
-		}))
+		return wire.count("GET /apis/anywhere.eks.amazonaws.com/v1alpha1/namespaces/" + s.namespace + "/clusters/" + s.name)
 	}
 	for range 3 {
 		before := passes()

@@ -31,14 +31,14 @@ var (
 	ctx            = context.Background()
 	env            *testenv.Env
 	k8s            client.Client
-	wire           = &tap{}
+	wire           = &tap{counts: map[string]int{}}
 	stopController = func() {}
 )
 
 func TestCluster(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
-	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
+	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
 	RunSpecs(t, "Cluster")
 }
 
@@ -109,6 +109,7 @@ type tap struct {
 	sync.Mutex
 	// requests has "METHOD path" for each one so far.
 	requests []string
+	counts   map[string]int
 	// refused, if set, fails the requests that start with it.
 	refused string
 }
@@ -117,6 +118,12 @@ func (t *tap) refuse(prefix string) {
 	t.Lock()
 	defer t.Unlock()
 	t.refused = prefix
+}
+
+func (t *tap) count(request string) int {
+	t.Lock()
+	defer t.Unlock()
+	return t.counts[request]
 }
 
 func (t *tap) seen(keep func(string) bool) (requests []string) {
@@ -136,6 +143,7 @@ func (t tapped) RoundTrip(r *http.Request) (*http.Response, error) {
 	request := r.Method + " " + r.URL.Path
 	wire.Lock()
 	wire.requests = append(wire.requests, request)
+	wire.counts[request]++
 	refused := wire.refused != "" && strings.HasPrefix(request, wire.refused)
 	wire.Unlock()
 	if refused {
