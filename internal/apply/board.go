@@ -171,6 +171,9 @@ func (ch *Changes) createSuccessor(ctx context.Context, r *replacement) (*metal3
 	if err := ch.client.Delete(ctx, data); err != nil && !unserved(err) && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
+	if err := r.disown(ctx, ch.client); err != nil {
+		return nil, err
+	}
 	host := r.Host.DeepCopy()
 	host.ManagedFields = nil
 	return host, ch.client.Create(ctx, host)

@@ -77,18 +77,19 @@ func (rs *replacements) save(ctx context.Context, c client.Writer, r *replacemen
 	rs.mu.Lock()
 	rs.byOld[r.Old] = r
 	rs.mu.Unlock()
-	err := c.Create(ctx, r.secret())
+	stored := r.secret()
+	err := c.Create(ctx, stored)
 	if apierrors.IsAlreadyExists(err) {
-		err = c.Update(ctx, r.secret())
+		err = c.Update(ctx, stored)
 	}
 	if err != nil {
 		return fmt.Errorf("saving BareMetalHost %s in Secret %s: %s", fleet.KeyOf(r.Host), r.secret().Name, redactedReason(err))
 	}
-	return nil
+	return r.holdSecrets(ctx, c, stored)
 }
 
 func (rs *replacements) drop(ctx context.Context, c client.Writer, r *replacement) error {
-	if err := c.Delete(ctx, r.secret()); client.IgnoreNotFound(err) != nil {
+	if err := c.Delete(ctx, r.secret(), client.PropagationPolicy(metav1.DeletePropagationOrphan)); client.IgnoreNotFound(err) != nil {
 		return err
 	}
 	rs.mu.Lock()

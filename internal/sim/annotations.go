@@ -84,8 +84,7 @@ func (p *pass) detachArguments() (args metal3.DetachedAnnotationArguments) {
 func (p *pass) detach(context.Context) error {
 	settled := p.inState(metal3.StateProvisioned, metal3.StateExternallyProvisioned, metal3.StateAvailable, metal3.StateReady)
 	switch {
-	case p.inState(metal3.StateDeleting):
-	case p.annotated(metal3.DetachedAnnotation) && (settled || p.detachArguments().Force):
+	case !p.inState(metal3.StateDeleting) && p.annotated(metal3.DetachedAnnotation) && (settled || p.detachArguments().Force):
 		p.clearError()
 		p.status.OperationalStatus = metal3.OperationalStatusDetached
 		p.ended = true

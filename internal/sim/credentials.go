@@ -32,7 +32,7 @@ func (p *pass) readCredentials(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if secret != nil && !p.deleted() {
+	if secret != nil {
 		if secret, err = p.holdSecret(ctx, secret); err != nil {
 			return err
 		}
@@ -79,17 +79,22 @@ func (p *pass) findSecret(ctx context.Context) (*corev1.Secret, error) {
 	return secret, nil
 }
 
-// holdSecret gives the Secret Metal3's label, finalizer and owner reference.
+// holdSecret gives the Secret Metal3's label, finalizer and owner reference. It does so
+// for a deleted host too, so deleting one with the orphan policy does not save the Secret.
 func (p *pass) holdSecret(ctx context.Context, secret *corev1.Secret) (*corev1.Secret, error) {
 	owned := slices.ContainsFunc(secret.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == p.host.UID })
-	held := owned && secret.Labels[secretLabel] == "baremetal" && controllerutil.ContainsFinalizer(secret, secretFinalizer)
+	finalizers := []string{secretFinalizer}
+	if p.inState(metal3.StateDeleting) {
+		finalizers = nil
+	}
+	held := owned && secret.Labels[secretLabel] == "baremetal" && (finalizers == nil || controllerutil.ContainsFinalizer(secret, secretFinalizer))
 	if held || !secret.DeletionTimestamp.IsZero() {
 		return secret, nil
 	}
 	// A strategic merge adds to both lists, so hosts that share the Secret do not conflict.
 	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
 		Labels:          map[string]string{secretLabel: "baremetal"},
-		Finalizers:      []string{secretFinalizer},
+		Finalizers:      finalizers,
 		OwnerReferences: []metav1.OwnerReference{p.ownerReference(false)},
 	}})
 	if err != nil {

@@ -13,6 +13,8 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -151,6 +153,20 @@ var _ = Describe("a provisioned host", func() {
 		Expect(machineOf(h)).To(And(HaveField("Wipes", 1), HaveField("Installed", false), HaveField("PoweredOn", false)))
 		awaitGone(secret)
 		awaitGone(&metal3.HardwareData{ObjectMeta: h.ObjectMeta})
+	})
+
+	It("takes its Secret back while it is deleted, and no longer reads detached at the end", func() {
+		h := provisionedHost(func(h *bmh) { h.Finalizers = []string{"example.com/look"} })
+		change(h, withAnnotation(metal3.DetachedAnnotation, `{"deleteAction":"delay"}`))
+		await(h, operational(metal3.OperationalStatusDetached))
+		Expect(env.Client.Delete(ctx, h)).To(Succeed())
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: h.Namespace, Name: h.Spec.BMC.CredentialsName}}
+		Expect(env.Client.Patch(ctx, secret, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"ownerReferences":null}}`)))).To(Succeed())
+		change(h, detached)
+		await(h, HaveField("ObjectMeta.Finalizers", HaveLen(1)), inState(metal3.StateDeleting), operational(metal3.OperationalStatusOK))
+		Expect(env.Client.Get(ctx, h.CredentialsKey(), secret)).To(Succeed())
+		Expect(secret.OwnerReferences).To(ConsistOf(HaveField("UID", h.UID)))
+		Expect(tallyOf(h)).To(Equal(installedOnce))
 	})
 
 	It("is wiped if deleted before its status shows detached", func() {
