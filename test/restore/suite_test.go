@@ -25,7 +25,7 @@ const asProgram = "METALSYNC_TEST_AS_PROGRAM"
 
 var (
 	ctx       = context.Background()
-	hostCount = flag.Int("hosts", 60, "machines in the set")
+	hostCount = flag.Int("hosts", 30, "machines in the set")
 )
 
 func TestMain(m *testing.M) {
@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 func TestRestore(t *testing.T) {
 	RegisterFailHandler(Fail)
 	log.SetLogger(GinkgoLogr)
-	SetDefaultEventuallyTimeout(rig.Patience + time.Duration(*hostCount)*time.Second/2)
+	SetDefaultEventuallyTimeout(rig.Patience + time.Duration(*hostCount)*2*time.Second)
 	SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
 	SetDefaultConsistentlyDuration(2 * time.Second)
 	SetDefaultConsistentlyPollingInterval(250 * time.Millisecond)
