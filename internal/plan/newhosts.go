@@ -78,6 +78,8 @@ func (j *judge) newHosts(arrivals []*manifest.Object) {
 
 func registration(host *metal3.BareMetalHost) string {
 	switch {
+	case host.Spec.ExternallyProvisioned && !host.Spec.Online:
+		return "the host is added as externally provisioned, and powered off"
 	case host.Spec.ExternallyProvisioned:
 		return "the host is added as externally provisioned"
 	case host.InspectionDisabled() || host.Spec.BMC == (metal3.BMCDetails{}):
