@@ -20,7 +20,7 @@ const (
 	tokenAnnotation    = "metalsync.io/token"
 )
 
-// StoppedAnnotation, on an owner of machines, says why its upgrade in place was refused or has failed.
+// StoppedAnnotation says, on an owner of machines, why its upgrade in place was refused or has failed.
 const StoppedAnnotation = "metalsync.io/upgrade-stopped"
 
 // Live is an EtcdadmCluster, KubeadmControlPlane or MachineDeployment, as the API server has it.

@@ -13,7 +13,7 @@ import (
 	"github.com/metalsync/metalsync/internal/redact"
 )
 
-// ConvergeAnnotation, on a Cluster, names the groups that are to roll if they were found to differ from the spec.
+// ConvergeAnnotation names, on a Cluster, the groups that are to roll if they were found to differ from the spec.
 const ConvergeAnnotation = "metalsync.io/converge"
 
 // Names returns the names in an annotation that a person has typed.
