@@ -39,11 +39,10 @@ func WriteCSV(w io.Writer, rows []Row) error {
 		if r.Image != nil {
 			image = r.Image.URL
 		}
-		cells := append(table[i+1], r.Spec.BootMACAddress, r.Spec.BMC.Address, serial, image, labels.Set(r.Labels).String(), r.Spec.Description)
-		for k, cell := range cells {
-			cells[k] = inert(cell)
+		table[i+1] = append(table[i+1], r.Spec.BootMACAddress, r.Spec.BMC.Address, serial, image, labels.Set(r.Labels).String(), r.Spec.Description)
+		for k, cell := range table[i+1] {
+			table[i+1][k] = inert(cell)
 		}
-		table[i+1] = cells
 	}
 	return csv.NewWriter(w).WriteAll(table)
 }
