@@ -92,7 +92,7 @@ func (b *builder) recordedHost(record *inventory.Host) *Host {
 	if h.Annotations == nil {
 		h.Annotations = map[string]string{}
 	}
-	applied, _ := b.applied(manifest.HostKind, key)
+	applied := b.applied(manifest.HostKind, key)
 	tip, _ := b.atTip(manifest.HostKind, key)
 	owner, managed := fleet.SyncOf(h)
 	for _, o := range slices.Compact([]*manifest.Object{applied, tip}) {
@@ -205,7 +205,7 @@ func (b *builder) setURLs(key types.NamespacedName) map[string]string {
 	if b.urls[key] == nil {
 		b.urls[key] = map[string]string{}
 		tip, _ := b.atTip(manifest.SetKind, key)
-		applied, _ := b.applied(manifest.SetKind, key)
+		applied := b.applied(manifest.SetKind, key)
 		for _, o := range []*manifest.Object{tip, applied} {
 			if o != nil && o.Set != nil {
 				for _, url := range []string{o.Set.Spec.OSContainerImageURL, o.Set.Spec.OSImageChecksum} {

@@ -107,14 +107,14 @@ func (p *Plan) atTip(kind schema.GroupKind, key types.NamespacedName) (*manifest
 	return nil, nil
 }
 
-// applied returns the manifest that an object's record was made from and its sync, or nil.
-func (p *Plan) applied(kind schema.GroupKind, key types.NamespacedName) (*manifest.Object, *Source) {
+// applied returns the manifest that an object's record was made from, or nil.
+func (p *Plan) applied(kind schema.GroupKind, key types.NamespacedName) *manifest.Object {
 	for _, s := range p.Sources {
 		if o := s.Applied.Get(kind, key); o != nil {
-			return o, s
+			return o
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // likeliest returns the manifest that the lost cluster is likeliest to have had and its sync, or nil.

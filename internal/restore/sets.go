@@ -80,7 +80,7 @@ func (b *builder) planSet(key types.NamespacedName) *Set {
 		maps.DeleteFunc(annotations, func(key, _ string) bool { _, ok := declared[key]; return ok })
 	}
 	drop(set.Git.GetAnnotations())
-	if applied, _ := b.applied(manifest.SetKind, key); applied != nil && applied.Set != nil {
+	if applied := b.applied(manifest.SetKind, key); applied != nil && applied.Set != nil {
 		drop(applied.Set.Annotations)
 	}
 	set.Rest.SetAnnotations(annotations)

@@ -162,7 +162,7 @@ func firstLook(ctx, gitCtx context.Context, env *syncs.Env, c client.Client, syn
 		return Enforce(ctx, env, c, fleet.KeyOf(sync))
 	case err != nil && (gitCtx.Err() != nil || errors.Is(err, gitsync.ErrAuth) || errors.Is(err, gitsync.ErrInvalid)):
 		log.FromContext(ctx).Info("Cannot tell whether a restore has taken this sync over; carrying on", "sync", fleet.KeyOf(sync), "reason", redact.URLs(err.Error()))
-		return nil
+		return nil //nolint:nilerr // A healthy cluster must not wait for Git for ever.
 	default:
 		return err
 	}
