@@ -35,6 +35,18 @@ func emptyCluster() *testenv.Env {
 	return env
 }
 
+// shippedAccount returns the path of a kubeconfig with only the rights of the installed controller.
+func shippedAccount(env *testenv.Env, dir string) string {
+	GinkgoHelper()
+	config, err := clientcmd.LoadFromFile(env.Kubeconfig)
+	Expect(err).NotTo(HaveOccurred())
+	for _, user := range config.AuthInfos {
+		user.Impersonate = "system:serviceaccount:metalsync-system:metalsync"
+	}
+	Expect(clientcmd.WriteToFile(*config, filepath.Join(dir, "account"))).To(Succeed())
+	return filepath.Join(dir, "account")
+}
+
 var _ = Describe("In a cluster", func() {
 	It("provisions the reference fleet with the shipped RBAC, and Metal3 installed last", func() {
 		fleetgen := rig.Shared("bench", "fleetgen")
@@ -46,13 +58,7 @@ var _ = Describe("In a cluster", func() {
 		repo.Push(nil)
 
 		Expect(rig.Run(dir, "install")).To(gexec.Exit(0))
-		config, err := clientcmd.LoadFromFile(env.Kubeconfig)
-		Expect(err).NotTo(HaveOccurred())
-		for _, user := range config.AuthInfos {
-			user.Impersonate = "system:serviceaccount:metalsync-system:metalsync"
-		}
-		Expect(clientcmd.WriteToFile(*config, filepath.Join(dir, "account"))).To(Succeed())
-		controller := rig.Start(dir, "run", "--kubeconfig", "account", "--url", repo.URL, "--interval", "1s")
+		controller := rig.Start(dir, "run", "--kubeconfig", shippedAccount(env, dir), "--url", repo.URL, "--interval", "1s")
 		Eventually(output(dir, "status")).Should(ContainSubstring("serves no kind BareMetalHost"))
 
 		rig.Start(dir, "sim", "--state", "machines", "--admission")
@@ -82,7 +88,8 @@ var _ = Describe("In a cluster", func() {
 
 	It("leaves another operator's CRD alone, and its controller off", func() {
 		env, dir := emptyCluster(), GinkgoT().TempDir()
-		Expect(bytes.Count(rig.Run(dir, "install", "--export", "--crds-only").Out.Contents(), []byte("\nkind: "))).To(Equal(3))
+		Expect(filepath.Glob(filepath.Join(testenv.Root(), "config", "crd", "bases", "*"))).To(
+			HaveLen(bytes.Count(rig.Run(dir, "install", "--export", "--crds-only").Out.Contents(), []byte("\nkind: "))))
 		Expect(rig.Run(dir, "install", "--crds-only")).To(gexec.Exit(0))
 		crd := &apiextensionsv1.CustomResourceDefinition{}
 		crd.Name = "openstackbaremetalsets.baremetal.openstack.org"

@@ -211,13 +211,13 @@ type Accepted struct {
 
 // Approval is consent to one destructive action on one installation of a machine.
 type Approval struct {
-	// Machine is the host, as namespace/name.
+	// Machine is a host, as namespace/name, or a cluster's group, as namespace/cluster/group.
 	Machine string `json:"machine"`
 
-	// Token is the host's installation token.
+	// Token names its present installation.
 	Token string `json:"token"`
 
-	// Action is wipe, reinstall, power-off, forget or prune.
+	// Action is the destructive step, such as wipe, reinstall or roll.
 	Action string `json:"action"`
 }
 

@@ -347,8 +347,8 @@ spec:
                     the cluster.
                   properties:
                     action:
-                      description: Action is wipe, reinstall, power-off, forget or
-                        prune.
+                      description: Action is the destructive step, such as wipe, reinstall
+                        or roll.
                       type: string
                     by:
                       description: By is who gave it, in their client's words.
@@ -360,7 +360,8 @@ spec:
                         revision. It identifies the outcome, so that no other edit can use the consent.
                       type: string
                     machine:
-                      description: Machine is the host, as namespace/name.
+                      description: Machine is a host, as namespace/name, or a cluster's
+                        group, as namespace/cluster/group.
                       type: string
                     reason:
                       description: Reason is why.
@@ -371,7 +372,7 @@ spec:
                       format: date-time
                       type: string
                     token:
-                      description: Token is the host's installation token.
+                      description: Token names its present installation.
                       type: string
                   required:
                   - action
@@ -392,8 +393,8 @@ spec:
                     the cluster.
                   properties:
                     action:
-                      description: Action is wipe, reinstall, power-off, forget or
-                        prune.
+                      description: Action is the destructive step, such as wipe, reinstall
+                        or roll.
                       type: string
                     by:
                       description: By is who gave it, in their client's words.
@@ -405,7 +406,8 @@ spec:
                         revision. It identifies the outcome, so that no other edit can use the consent.
                       type: string
                     machine:
-                      description: Machine is the host, as namespace/name.
+                      description: Machine is a host, as namespace/name, or a cluster's
+                        group, as namespace/cluster/group.
                       type: string
                     reason:
                       description: Reason is why.
@@ -416,7 +418,7 @@ spec:
                       format: date-time
                       type: string
                     token:
-                      description: Token is the host's installation token.
+                      description: Token names its present installation.
                       type: string
                   required:
                   - action
@@ -436,14 +438,15 @@ spec:
                     installation of a machine.
                   properties:
                     action:
-                      description: Action is wipe, reinstall, power-off, forget or
-                        prune.
+                      description: Action is the destructive step, such as wipe, reinstall
+                        or roll.
                       type: string
                     machine:
-                      description: Machine is the host, as namespace/name.
+                      description: Machine is a host, as namespace/name, or a cluster's
+                        group, as namespace/cluster/group.
                       type: string
                     token:
-                      description: Token is the host's installation token.
+                      description: Token names its present installation.
                       type: string
                   required:
                   - action
@@ -511,8 +514,8 @@ spec:
                         machine, or to a group of a cluster's machines.
                       properties:
                         action:
-                          description: Action is wipe, reinstall, power-off, forget
-                            or prune.
+                          description: Action is the destructive step, such as wipe,
+                            reinstall or roll.
                           type: string
                         cause:
                           description: Cause says, for people, where the step comes
@@ -530,14 +533,15 @@ spec:
                             of a hold or a power override on the host.
                           type: boolean
                         machine:
-                          description: Machine is the host, as namespace/name.
+                          description: Machine is a host, as namespace/name, or a
+                            cluster's group, as namespace/cluster/group.
                           type: string
                         needsConsent:
                           description: NeedsConsent means that the step is destructive,
                             and nobody has approved it.
                           type: boolean
                         token:
-                          description: Token is the host's installation token.
+                          description: Token names its present installation.
                           type: string
                       required:
                       - action
