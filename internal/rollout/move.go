@@ -71,6 +71,10 @@ func (m move) exists() bool {
 
 func (m move) causes(etcdMoves, converge bool) []string {
 	causes := m.next.differences(m.old, m.record.Version)
+	// Nothing installs a kubelet: the machines would be wiped, and come back as they were.
+	if hardware := m.next.Hardware; hardware != nil && hardware.Kind == "BareMetalHost" && m.record.Version != m.next.Version && m.old.image() == m.next.image() {
+		causes = append(causes, "the image stays the same, so it must hold that version")
+	}
 	// The fork writes the members' addresses into the control plane's kubeadm configuration.
 	if etcdMoves && m.next.Role == provider.ControlPlane {
 		causes = append(causes, "the addresses of etcd change")
@@ -87,7 +91,7 @@ func (m move) causes(etcdMoves, converge bool) []string {
 func (m move) changes() (changes []Change) {
 	record, next := m.record, m.next
 	if !m.exists() {
-		return []Change{next.change(Create, next.Count, next.Count, machines(next.Count)+atVersion(next.Version))}
+		return []Change{next.change(Create, next.Count, next.Count, strings.TrimSuffix("it is new, at "+next.Version, ", at "))}
 	}
 	if len(m.outdated) > 0 && record.Max > 0 {
 		change := next.change(fleet.Roll, record.Max, min(next.Surge, next.Max), strings.Join(m.outdated, "; "))
@@ -135,18 +139,4 @@ func size(least, most int32) string {
 		return fmt.Sprint(least)
 	}
 	return fmt.Sprintf("%d–%d", least, most)
-}
-
-func machines(n int32) string {
-	if n == 1 {
-		return "1 machine"
-	}
-	return fmt.Sprintf("%d machines", n)
-}
-
-func atVersion(version string) string {
-	if version == "" {
-		return ""
-	}
-	return " at " + version
 }

@@ -206,3 +206,11 @@ func TestAnyHistory(t *testing.T) {
 		record = next
 	}
 }
+
+func TestAVersionWithoutANewImageIsPointedOut(t *testing.T) {
+	g := NewWithT(t)
+	changes := compare(g, accept(g, nil, specWith(g, "")), specWith(g, "upgraded reimaged"))
+	g.Expect(changes).To(HaveExactElements(
+		HaveField("Cause", HaveSuffix("the image stays the same, so it must hold that version")),
+		HaveField("Cause", HaveSuffix("the machine template changes (template.image)"))))
+}

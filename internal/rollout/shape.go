@@ -71,6 +71,12 @@ func (s shape) differences(old shape, version string) (causes []string) {
 	return causes
 }
 
+// image identifies the disk image of a Metal3 group.
+func (s shape) image() string {
+	template, _ := s.machine["template"].(map[string]any)
+	return digest(template["image"])
+}
+
 // changedFields names the keys that differ, two levels deep.
 func changedFields(old, next map[string]any) (fields []string) {
 	for _, key := range changedKeys(old, next) {
