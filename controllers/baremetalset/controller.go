@@ -85,7 +85,7 @@ type scope struct {
 	image *metal3.Image
 	// served is wave.Served of the server that the set names, if reconcileServer found it.
 	served string
-	// wakeAfter is set by reconcileWave while it waits for a maintenance window.
+	// wakeAfter is set by reconcileWave while it waits for a maintenance window or for its sync.
 	wakeAfter time.Duration
 
 	input, server condition.Condition

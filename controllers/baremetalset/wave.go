@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -34,6 +35,9 @@ func (r *reconciler) reconcileWave(ctx context.Context, s *scope) error {
 	queue.Ready, readyErr = r.installable(ctx, s, queue.Ready)
 	wipe, hold := queue.Next(s.spec.HoldForDrain)
 	if err := errors.Join(drainedErr, readyErr); err != nil || len(wipe)+len(hold) == 0 {
+		return err
+	}
+	if suspended, err := r.suspended(ctx, s); suspended {
 		return err
 	}
 	if err := errors.Join(r.confirmSet(ctx, s), r.confirmLogin(ctx, s), r.confirmUp(ctx, s)); err != nil {
@@ -76,8 +80,10 @@ func (r *reconciler) tidyWave(ctx context.Context, s *scope) error {
 
 // queue sorts the set's hosts for the wave, and notes what keeps it waiting.
 func (r *reconciler) queue(s *scope) (q wave.Queue[*claim], stopped bool) {
-	_, out := s.hostless()
+	out := s.unserved()
 	q.Room = wave.Limit(s.set) - len(out)
+	// Nothing is installed while a host is unlinked, so a wiped one would stay blank.
+	stopped = len(s.claimsIn(unlinked)) > 0
 	for _, c := range s.claimsIn(serving) {
 		_, consented := fleet.ReinstallConsent(c.host)
 		ready := consented && !fleet.Reinstalling(c.host) && s.startable(c)
@@ -105,6 +111,15 @@ func (r *reconciler) queue(s *scope) (q wave.Queue[*claim], stopped bool) {
 		}
 	}
 	return q, stopped
+}
+
+// unserved returns the entries that no host serves, be theirs lost, leaving, doubtful or yet to be found.
+func (s *scope) unserved() []string {
+	entries := maps.Clone(s.spec.BaremetalHosts)
+	for _, c := range s.claimsIn(serving) {
+		delete(entries, c.hostname)
+	}
+	return slices.Collect(maps.Keys(entries))
 }
 
 // startable reports whether a host that has consent may be wiped, and notes why not.

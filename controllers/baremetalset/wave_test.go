@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	baremetal "github.com/metalsync/metalsync/api/baremetal/v1beta1"
+	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/sim"
 	"github.com/metalsync/metalsync/internal/wave"
@@ -97,6 +98,22 @@ var _ = Describe("A wave", func() {
 		approve(set, "h1")
 		Eventually(current(set)).Should(haveCondition(baremetal.ProvServerReadyCondition, ContainSubstring("absent does not exist")))
 		Consistently(host("h1")).ShouldNot(Satisfy(fleet.Reinstalling))
+	})
+
+	It("starts no host while its sync is suspended, nor before that has looked at Git again", func() {
+		sync := create(&v1alpha1.GitSync{ObjectMeta: named("fleet"), Spec: v1alpha1.GitSyncSpec{URL: "https://git.example/fleet", Suspend: true}})
+		editStatus(sync, "{observedGeneration: 1}")
+		edit(set, "metadata: {labels: {%s: %s}}", fleet.SyncNamespaceLabel, ns)
+		approve(set, "h1", "h2")
+		Eventually(current(set)).Should(And(report("is suspended"), HaveField("Status.Wave", &baremetal.WaveStatus{Waiting: 2})))
+
+		edit(sync, "spec: {suspend: false}")
+		Eventually(current(set)).Should(report("the next pass of GitSync"))
+		unmark("h1", fleet.ConsentAnnotation)
+		Eventually(current(set)).Should(HaveField("Status.Wave", &baremetal.WaveStatus{Waiting: 1}))
+		editStatus(sync, "{observedGeneration: 2}")
+		Eventually(current(set)).Should(beReady())
+		Expect(wipes("h1", "h2")()).To(Equal([]int{0, 1}))
 	})
 
 	It("counts a host that is down for another reason", func() {

@@ -24,6 +24,7 @@ func untouchable(host *metal3.BareMetalHost) bool {
 // down reports whether a host counts against maxUnavailable.
 func down(host *metal3.BareMetalHost) bool {
 	return !installed(host) || host.Status.ErrorType != "" || !host.Spec.Online || !host.Status.PoweredOn ||
+		fleet.Doubtful(host) || fleet.Replacing(host) || // Their status is from before.
 		host.DeletionTimestamp != nil || !fleet.Deploys(&host.Spec) && !host.Spec.ExternallyProvisioned
 }
 
