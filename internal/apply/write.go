@@ -133,10 +133,16 @@ func (p *pass) stageOf(t *target) stage {
 	case kind == manifest.ClusterKind:
 		return clusters
 	}
-	if step, ok := p.steps[t.id.NamespacedName]; ok && t.Host != nil && step.NeedsConsent() {
+	if step, ok := p.steps[t.id.NamespacedName]; ok && t.Host != nil && step.NeedsConsent() && !marksFirst(t, step) {
 		return destructive
 	}
 	return others
+}
+
+// marksFirst reports whether a host's manifest has a hold or a maintenance mark that must
+// be there before its set hears of the commit. The set takes such a step, and does so at once.
+func marksFirst(t *target, step plan.Step) bool {
+	return fleet.SetAside(t.Host) && (step.Trigger == plan.EntryRemoved || step.Trigger == plan.WaveApproved)
 }
 
 // awaitDefinitions waits until the CRDs just written are served, and watches their kinds.
