@@ -19,6 +19,9 @@ import (
 	"github.com/metalsync/metalsync/internal/teardown"
 )
 
+// +kubebuilder:rbac:groups=metal3.io,resources=baremetalhosts/status,verbs=update
+// +kubebuilder:rbac:groups=metal3.io,resources=hardwaredata,verbs=delete
+
 // replaceBoard takes the next step towards deleting a host whose boot MAC changes: detach it,
 // wait for the status, save its successor, delete it. Until the last, a revert undoes it all.
 // FinishReplacements does the rest.
@@ -56,6 +59,12 @@ func (p *pass) replaceBoard(ctx context.Context, t *target, host *metal3.BareMet
 }
 
 func (p *pass) detachForBoard(ctx context.Context, host *metal3.BareMetalHost, inUse bool) error {
+	// Without this right the successor would stay paused for ever, with the old host gone.
+	if inUse {
+		if err := p.client.Status().Update(ctx, host.DeepCopy(), client.DryRunAll); err != nil {
+			return fmt.Errorf("BareMetalHost %s is left as it is, since a new board needs its status written: %w", fleet.KeyOf(host), err)
+		}
+	}
 	edited := host.DeepCopy()
 	if metav1.HasAnnotation(host.ObjectMeta, metal3.DetachedAnnotation) {
 		edited.Annotations[fleet.ReplacingAnnotation] = fleet.StaysDetached
