@@ -43,6 +43,7 @@ func ErasureOf(h *metal3.BareMetalHost) Erasure {
 	// A deploy that never finished leaves no image in the status to show that its teardown did not either.
 	atDeletion := tornDown && h.DeletionTimestamp != nil && !teardown.End.Before(h.DeletionTimestamp)
 	failed := h.Status.ErrorType != "" && h.Status.ErrorType != metal3.PowerManagementError
+	brokenOff := !deploy.End.IsZero() && deploy.End.Equal(&teardown.Start)
 	mode, noted := h.Annotations[CleaningAnnotation]
 	switch {
 	case Abandoned(h), h.Spec.ExternallyProvisioned, Detached(h) && (HoldsInstallation(h) || atDeletion):
@@ -53,6 +54,9 @@ func ErasureOf(h *metal3.BareMetalHost) Erasure {
 		return NotErased
 	case tornDown && (mode == string(metal3.CleaningModeDisabled) || !noted && h.Spec.AutomatedCleaningMode == metal3.CleaningModeDisabled):
 		return CleaningDisabled
+	case tornDown && brokenOff && h.DeletionTimestamp.Before(&teardown.End):
+		// Metal3 may have given up, and its power-off then clears or replaces the error.
+		return NotObserved
 	case tornDown:
 		return Erased
 	case noted, !deploy.Start.IsZero(), history.Inspect.Start.IsZero() && h.Status.HardwareDetails != nil && !h.InspectionDisabled():

@@ -34,6 +34,13 @@ func TestErasure(t *testing.T) {
 	ended := func(h *metal3.BareMetalHost) { h.Status.OperationHistory.Deprovision.End = metav1.Unix(4, 0) }
 	disabled := func(h *metal3.BareMetalHost) { h.Spec.AutomatedCleaningMode = metal3.CleaningModeDisabled }
 	failing := func(h *metal3.BareMetalHost) { h.Status.ErrorType = metal3.ProvisioningError }
+	deployEnded := func(at int64) edit {
+		return func(h *metal3.BareMetalHost) {
+			h.Status.OperationHistory.Provision.End, h.Status.OperationHistory.Deprovision.Start = metav1.Unix(at, 0), metav1.Unix(3, 0)
+		}
+	}
+	stillOn := func(h *metal3.BareMetalHost) { h.Status.ErrorType = metal3.PowerManagementError }
+	later := func(h *metal3.BareMetalHost) { h.DeletionTimestamp = new(metav1.Unix(5, 0)) }
 	detached := func(h *metal3.BareMetalHost) { h.Status.OperationalStatus = metal3.OperationalStatusDetached }
 	unused := func(h *metal3.BareMetalHost) { h.Status.OperationHistory.Provision = metal3.OperationMetric{} }
 	restored := func(h *metal3.BareMetalHost) { h.Status.OperationHistory = metal3.OperationHistory{} }
@@ -53,6 +60,10 @@ func TestErasure(t *testing.T) {
 		"disabled only afterwards":  {host(), host(blank, ended, deleted, disabled, mark(fleet.CleaningAnnotation, "metadata")), Retired, fleet.Erased},
 		"given up":                  {host(), host(ended, deleted), Forgotten, fleet.CleaningFailed},
 		"given up after no install": {host(), host(blank, ended, deleted, failing), Retired, fleet.CleaningFailed},
+		"deleted in its install":    {host(), host(blank, ended, deleted, deployEnded(3)), Retired, fleet.NotObserved},
+		"the same, with a dead BMC": {host(), host(blank, ended, deleted, deployEnded(3), stillOn), Retired, fleet.NotObserved},
+		"deleted once it was idle":  {host(), host(blank, ended, deleted, deployEnded(3), later), Retired, fleet.Erased},
+		"cleaned, and still on":     {host(), host(blank, ended, deleted, deployEnded(2), stillOn), Retired, fleet.Erased},
 		"never installed":           {host(), host(blank, unused, deleted), Retired, fleet.NeverInstalled},
 		"restored without history":  {host(), host(blank, restored, deleted), Retired, fleet.NotObserved},
 		"forgotten":                 {host(), host(detached, deleted), Forgotten, fleet.NotErased},
