@@ -132,7 +132,8 @@ func endOverride(h *metal3.BareMetalHost) (Effect, error) {
 		return Effect{Result: "has no power override"}, nil
 	}
 	online, err := strconv.ParseBool(h.Annotations[fleet.PowerAutoAnnotation])
-	if err != nil {
+	// A deletion decides the power itself, and an override that could not end would hold up abandoning the host.
+	if err != nil || h.DeletionTimestamp != nil {
 		online = h.Spec.Online
 	}
 	if err := unanswering(h); err != nil && online != h.Spec.Online {
@@ -214,7 +215,8 @@ func (m Mark) Release(h *metal3.BareMetalHost) (Effect, error) {
 	if !metav1.HasAnnotation(h.ObjectMeta, m.Annotation) {
 		return Effect{Result: "is not " + m.State}, nil
 	}
-	if apply.FromGit(h, "metadata", "annotations", m.Annotation) {
+	// A host that is leaving has no manifest any more, or none that is applied to it.
+	if leaving := fleet.Retiring(h) || h.DeletionTimestamp != nil; !leaving && apply.FromGit(h, "metadata", "annotations", m.Annotation) {
 		return Effect{}, fmt.Errorf("its manifest in Git declares %s, so no command can release it; remove the annotation there", m.Annotation)
 	}
 	delete(h.Annotations, m.Annotation)

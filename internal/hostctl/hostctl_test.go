@@ -107,3 +107,22 @@ func TestFind(t *testing.T) {
 	g.Expect(Find(hosts, "a")).Error().To(MatchError(ContainSubstring("ns/a or ns/b")))
 	g.Expect(Find(hosts, "")).Error().To(MatchError(ContainSubstring("no host")))
 }
+
+func TestNothingHoldsALeavingHostForEver(t *testing.T) {
+	g := NewWithT(t)
+	deleted := func(h *host) { h.DeletionTimestamp = new(metav1.Unix(1, 0)) }
+	heldByGit := func(h *host) {
+		marked(fleet.HoldAnnotation, "")(h)
+		h.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "metalsync", Operation: metav1.ManagedFieldsOperationApply,
+			FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{"f:annotations":{"f:metalsync.io/hold":{}}}}`)}}
+	}
+	g.Expect(Hold.Release(installed(heldByGit))).Error().To(MatchError(ContainSubstring("its manifest in Git")))
+	for _, h := range []*host{installed(heldByGit, marked(fleet.RetiringAnnotation, "")), installed(heldByGit, deleted)} {
+		g.Expect(Hold.Release(h)).Error().NotTo(HaveOccurred())
+		g.Expect(h).NotTo(Satisfy(fleet.Held))
+	}
+
+	h := installed(off, marked(fleet.PowerAnnotation, "off"), marked(fleet.PowerAutoAnnotation, "true"), deleted)
+	g.Expect(Power(h, "auto")).Error().NotTo(HaveOccurred())
+	g.Expect(h).To(And(Not(Satisfy(fleet.Held)), HaveField("Spec.Online", false)))
+}
