@@ -276,8 +276,15 @@ rules:
 - apiGroups:
   - metal3.io
   resources:
+  - baremetalhosts/status
+  verbs:
+  - update
+- apiGroups:
+  - metal3.io
+  resources:
   - hardwaredata
   verbs:
+  - delete
   - get
   - list
   - watch
