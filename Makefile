@@ -20,8 +20,9 @@ build: bin/metalsync controlplane ## Build bin/metalsync and bin/metalsync-contr
 run: build ## Run the demo: a control plane, a Git server and a simulated fleet
 	bin/metalsync demo
 
+# The long suites start first. They mostly wait, so three share two cores. The API servers spend much of their time collecting garbage.
 test: build bin/clusterapi/built ## Run all tests, on a real API server and real Git servers
-	go test -p 2 -timeout 30m ./...
+	GOGC=300 go test -p 3 -timeout 30m ./test/... ./...
 
 soak: build bin/clusterapi/built ## Run 20 random histories, 200 hosts with a minute of idleness, and a control plane of three
 	go test -timeout 90m ./test/integration -args -histories 20 -ginkgo.focus 'Random histories' -ginkgo.timeout 90m

@@ -42,7 +42,7 @@ func TestGitOps(t *testing.T) {
 
 var _ = BeforeSuite(func() {
 	var err error
-	env, err = testenv.Start(testenv.Options{})
+	env, err = testenv.Start(testenv.Options{Clusters: true})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(env.Stop)
 	create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: syncs.Namespace}})

@@ -12,7 +12,7 @@ import (
 )
 
 func TestAnAPIServerKeepsValidObjectsAsTheyAre(t *testing.T) {
-	env, err := testenv.Start(testenv.Options{})
+	env, err := testenv.Start(testenv.Options{Clusters: true})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { NewWithT(t).Expect(env.Stop()).To(Succeed()) })
 	create := func(g Gomega, o client.Object) {

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,7 +26,9 @@ import (
 type Options struct {
 	// NoCRDs leaves out our CRDs and Metal3's.
 	NoCRDs bool
-	// ClusterAPI adds Cluster API's CRDs, without their webhooks.
+	// Clusters adds the anywhere.eks.amazonaws.com CRDs, which take the API server seconds to load.
+	Clusters bool
+	// ClusterAPI adds those and Cluster API's, without their webhooks.
 	ClusterAPI bool
 	// Collectors runs Kubernetes' garbage and namespace collectors too.
 	Collectors bool
@@ -59,13 +63,7 @@ func Start(opts Options) (*Env, error) {
 	}}
 	// Without this, an open watch holds up the API server's exit for a minute.
 	e.env.ControlPlane.GetAPIServer().Configure().Set("shutdown-send-retry-after", "true")
-	if !opts.NoCRDs {
-		crds := filepath.Join(Root(), "config", "crd")
-		e.env.CRDDirectoryPaths = []string{filepath.Join(crds, "bases"), filepath.Join(crds, "metal3")}
-	}
-	if opts.ClusterAPI {
-		e.env.CRDDirectoryPaths = append(e.env.CRDDirectoryPaths, filepath.Join(Root(), "bin", "clusterapi", "crds"))
-	}
+	e.env.CRDDirectoryPaths = opts.crdPaths()
 	var err error
 	if e.Config, err = e.env.Start(); err != nil {
 		return nil, fmt.Errorf("starting the control plane (`make controlplane` builds it): %w", err)
@@ -74,6 +72,19 @@ func Start(opts Options) (*Env, error) {
 		return nil, errors.Join(err, e.Stop())
 	}
 	return e, nil
+}
+
+func (o Options) crdPaths() (paths []string) {
+	if o.ClusterAPI {
+		paths = append(paths, filepath.Join(Root(), "bin", "clusterapi", "crds"))
+	}
+	if o.NoCRDs {
+		return paths
+	}
+	ours, _ := filepath.Glob(filepath.Join(Root(), "config", "crd", "*", "*.yaml")) // The pattern is well formed.
+	return append(paths, slices.DeleteFunc(ours, func(path string) bool {
+		return !o.Clusters && !o.ClusterAPI && strings.HasPrefix(filepath.Base(path), "anywhere.")
+	})...)
 }
 
 func (e *Env) connect(opts Options) error {
