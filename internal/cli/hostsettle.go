@@ -177,6 +177,9 @@ func (f *settleFlags) settleHosts(cmd *cobra.Command, c client.Client, d *restor
 		return err
 	}
 	settlements, err := d.Judge(hosts, verdict)
+	if len(names) == 0 {
+		err = errors.Join(d.JudgeSweep(hosts, verdict), err)
+	}
 	if err != nil {
 		return fmt.Errorf("nothing was settled:\n%w", err)
 	}

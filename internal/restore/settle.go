@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
@@ -109,7 +110,11 @@ func blank(host *metal3.BareMetalHost) error {
 	}
 	if host.Spec.ConsumerRef != nil {
 		unclaim(host)
-		host.Spec.Online = host.Spec.DisablePowerOff
+		if fleet.Overridden(host) {
+			host.Annotations[fleet.PowerAutoAnnotation] = strconv.FormatBool(host.Spec.DisablePowerOff)
+		} else {
+			host.Spec.Online = host.Spec.DisablePowerOff
+		}
 	}
 	host.Spec.Image, host.Spec.CustomDeploy = nil, nil
 	status := &host.Status.Provisioning

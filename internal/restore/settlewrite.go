@@ -106,30 +106,47 @@ func (s Settlement) write(ctx context.Context, c client.Client) error {
 	if s.Finding == Gone {
 		return explain("host", s.Before, c.Delete(ctx, s.Before, client.Preconditions{UID: &s.Before.UID, ResourceVersion: &s.Before.ResourceVersion}))
 	}
-	// The set's controller marks a host as soon as it is bound, so these writes cannot go by the version that was judged.
-	edited := s.After.DeepCopy()
-	edited.Status = s.Before.Status
-	if err := c.Patch(ctx, edited, client.MergeFrom(s.Before)); err != nil {
-		return explain("host", s.Before, err)
+	if err := retry.RetryOnConflict(contended, func() error { return s.writeSpec(ctx, c) }); err != nil {
+		return err
 	}
 	return retry.RetryOnConflict(contended, func() error {
-		host := &metal3.BareMetalHost{}
-		if err := c.Get(ctx, fleet.KeyOf(s.Before), host); err != nil {
-			return explain("host", s.Before, err)
-		}
-		if host.UID != s.Before.UID || !fleet.Doubtful(host) || !fleet.Paused(host) {
-			return fmt.Errorf("host %s was settled or replaced meanwhile", fleet.KeyOf(host))
+		host, err := s.stillDoubtful(ctx, c)
+		if err != nil {
+			return err
 		}
 		if err := writeStatus(ctx, c, host, s.After.Status); err != nil {
 			return err
 		}
-		if s.Finding == Installed && (!runsAsAsked(host) || host.Spec.Online == s.Off) {
-			return fmt.Errorf("host %s stays doubtful, since something changed its image or power meanwhile; run this again", fleet.KeyOf(host))
+		if s.Finding == Installed && (!runsAsAsked(host) || host.Spec.Online == s.Off) || s.Finding == Blank && host.Spec.ConsumerRef != nil {
+			return fmt.Errorf("host %s stays doubtful, since something changed its claim, image or power meanwhile; run this again", fleet.KeyOf(host))
 		}
 		before := host.DeepCopy()
 		s.endDoubt(host)
 		return explain("host", host, c.Patch(ctx, host, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 	})
+}
+
+// writeSpec is locked to a version that is still paused: on any other, a changed image wipes the machine.
+// That cannot be the version that was judged, since the set's controller marks hosts meanwhile.
+func (s Settlement) writeSpec(ctx context.Context, c client.Client) error {
+	host, err := s.stillDoubtful(ctx, c)
+	if err != nil {
+		return err
+	}
+	before, edited := s.Before.DeepCopy(), s.After.DeepCopy()
+	before.ResourceVersion, edited.Status = host.ResourceVersion, before.Status
+	return explain("host", host, c.Patch(ctx, edited, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+}
+
+func (s Settlement) stillDoubtful(ctx context.Context, c client.Reader) (*metal3.BareMetalHost, error) {
+	host := &metal3.BareMetalHost{}
+	if err := c.Get(ctx, fleet.KeyOf(s.Before), host); err != nil {
+		return nil, explain("host", s.Before, err)
+	}
+	if host.UID != s.Before.UID || !fleet.Doubtful(host) || !fleet.Paused(host) {
+		return nil, fmt.Errorf("host %s was settled or replaced meanwhile", fleet.KeyOf(host))
+	}
+	return host, nil
 }
 
 func (s Settlement) endDoubt(host *metal3.BareMetalHost) {

@@ -242,10 +242,17 @@ var _ = Describe("A fleet that loses its management cluster", Ordered, func() {
 		By("settling")
 		Expect(current.run(1, "host", "settle", "spare1", "--installed")).To(ContainSubstring("name its entry with --entry"))
 		Expect(current.run(1, "host", "settle", "spare1", "--installed", "--entry", "compute-2")).To(ContainSubstring("site/h2 serves entry compute-2"))
+		Expect(current.run(1, "host", "settle", "--all", "--blank")).To(ContainSubstring("site/h0, site/h1, site/solo: claimed or installed"))
+		doubts, err := restore.ReadDoubts(ctx, current.Client)
+		Expect(err).NotTo(HaveOccurred())
+		overtaken, err := doubts.Judge([]*metal3.BareMetalHost{current.hosts()["h0"]}, restore.Verdict{Finding: restore.Blank})
+		Expect(err).NotTo(HaveOccurred())
 		current.run(0, "host", "settle", "spare2", "--blank")
 		for host, entry := range map[string]string{"h0": "heir", "spare1": "compute/filled", "site/added": "newcomer"} {
 			current.run(0, "host", "settle", host, "--installed", "--entry", entry)
 		}
+		Expect(restore.Settle(ctx, current.Client, overtaken)).To(MatchError(ContainSubstring("settled or replaced meanwhile")))
+		Expect(current.hosts()["h0"].Spec.Image).NotTo(BeNil(), "a colleague's late --blank must not reach a host that runs again")
 		current.run(0, "host", "settle", "h1", "--gone")
 		current.run(0, "host", "settle", "solo", "--installed")
 		w.expectApplied(current)
