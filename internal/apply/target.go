@@ -54,6 +54,10 @@ func newTarget(o *manifest.Object, namespaced bool, sync types.NamespacedName) *
 	}
 	_ = unstructured.SetNestedField(fields, sync.Namespace, "metadata", "labels", fleet.SyncNamespaceLabel)
 	_ = unstructured.SetNestedField(fields, sync.Name, "metadata", "labels", fleet.SyncNameLabel)
+	// From Git these would last for ever, and the first would detach a healthy cluster's hosts.
+	for _, mark := range []string{fleet.StoodDownAnnotation, fleet.RestoringAnnotation, fleet.DoubtfulAnnotation, fleet.DoubtfulEntriesAnnotation} {
+		setAnnotation(fields, mark, "")
+	}
 	switch o.ID.GroupKind {
 	case manifest.SecretKind:
 		moveStringData(fields)

@@ -103,6 +103,7 @@ func (b *builder) recordedHost(record *inventory.Host) *Host {
 	b.unhide(h, applied, tip)
 	doubt := b.doubtOf(h.BareMetalHost, tip)
 
+	h.callOffReplacement()
 	h.DeletionTimestamp, h.Status = nil, revive.Status(h.BareMetalHost)
 	h.addUnrecordedMetadata()
 	h.dropRequests()
@@ -124,6 +125,20 @@ func (b *builder) recordedHost(record *inventory.Host) *Host {
 		h.Annotations[fleet.TokenAnnotation] = fleet.NewToken()
 	}
 	return h
+}
+
+// callOffReplacement ends the pause and the detachment of a board replacement, which nothing would finish.
+func (h *Host) callOffReplacement() {
+	if !fleet.Replacing(h.BareMetalHost) {
+		return
+	}
+	if h.Annotations[metal3.PausedAnnotation] == fleet.ReplacingAnnotation {
+		delete(h.Annotations, metal3.PausedAnnotation)
+	}
+	if h.Annotations[fleet.ReplacingAnnotation] != fleet.StaysDetached && !fleet.Retiring(h.BareMetalHost) {
+		delete(h.Annotations, metal3.DetachedAnnotation)
+		h.Status.OperationalStatus = metal3.OperationalStatusOK
+	}
 }
 
 // takeImage gives a doubtful host the image that Git now names. If it is then settled as

@@ -50,7 +50,7 @@ func (s *Source) behind() bool {
 
 // preferred returns both revisions, first the one that the lost cluster is likelier to have had.
 func (s *Source) preferred() []*manifest.Manifests {
-	if s.rejected() {
+	if s.rejected() || s.Status.Suspended {
 		return []*manifest.Manifests{s.Applied, s.Tip}
 	}
 	return []*manifest.Manifests{s.Tip, s.Applied}
@@ -85,6 +85,9 @@ func Build(sources []*Source) *Plan {
 	b.planHosts()
 	b.planSets()
 	b.planSupport()
+	for _, s := range sources {
+		b.Warnings = append(b.Warnings, s.warnings()...)
+	}
 	slices.Sort(b.Warnings)
 	return &b.Plan
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/metalsync/metalsync/internal/apply"
 	"github.com/metalsync/metalsync/internal/approval"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/inventory"
@@ -70,7 +71,7 @@ func manifests(documents ...string) *manifest.Manifests {
 
 // level returns a sync whose records describe the tip.
 func level(record string, documents ...string) *Source {
-	s := &Source{Folder: &inventory.Folder{Sync: ourSync, Status: inventory.Status{Prune: true, AppliedRevision: "1"}}, Revision: "1", Tip: manifests(documents...)}
+	s := &Source{Folder: &inventory.Folder{Sync: ourSync, Status: inventory.Status{Prune: true, AppliedRevision: "1", Settings: &inventory.Settings{}}}, Revision: "1", Tip: manifests(documents...)}
 	s.Applied, s.Hosts = s.Tip, []*inventory.Host{parse[inventory.Host](record)}
 	if len(s.Tip.Sets) > 0 {
 		s.Sets = []*inventory.Set{parse[inventory.Set]("{namespace: ns, name: s, labels: {" + managed + "}, hosts: {e: {bmhRef: a}}}")}
@@ -184,6 +185,50 @@ func TestAHeldCommitIsNotApplied(t *testing.T) {
 	set := build(s).Sets[0]
 	g.Expect(set.Typed.Spec.BaremetalHosts).To(And(HaveLen(1), HaveKey("e")))
 	g.Expect(fleet.DoubtfulEntries(set.Rest)).To(Equal(map[string]bool{"f": true}))
+}
+
+func TestASuspendedSyncHasNotAppliedTheTip(t *testing.T) {
+	g := NewWithT(t)
+	s := claimed().then(hostManifest("online: false"), setManifest("e", "f"))
+	s.Status.Suspended = true
+	p := build(s)
+	g.Expect(p.Sets[0].Typed.Spec.BaremetalHosts).To(And(HaveLen(1), HaveKey("e")))
+	g.Expect(fleet.DoubtfulEntries(p.Sets[0].Rest)).To(Equal(map[string]bool{"f": true}))
+	g.Expect(p.Warnings).To(ConsistOf(ContainSubstring("metalsync resume")))
+}
+
+func TestWarningsAboutASync(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(build(claimed().with(func(s *Source) { s.Status.Settings = nil })).Warnings).To(ConsistOf(ContainSubstring("without its settings")))
+	s := claimed().with(func(s *Source) { s.Spec.ServiceAccountName = "tenant" })
+	g.Expect(build(s).Warnings).To(BeEmpty())
+	g.Expect(build(s.then(hostManifest("online: false"), setManifest("e"))).Warnings).To(ConsistOf(ContainSubstring("with your rights")))
+}
+
+func TestABoardReplacementIsCalledOff(t *testing.T) {
+	for marks, detached := range map[string]bool{
+		"metalsync.io/replacing: '', " + metal3.DetachedAnnotation + ": ''":                   false,
+		"metalsync.io/replacing: '', " + metal3.PausedAnnotation + ": metalsync.io/replacing": false,
+		"metalsync.io/replacing: detached, " + metal3.DetachedAnnotation + ": ''":             true,
+	} {
+		g := NewWithT(t)
+		host := build(claimed("annotations: {", "operationalStatus: detached, annotations: {"+marks)).Hosts[0].BareMetalHost
+		g.Expect(fleet.Doubtful(host)).To(BeTrue(), marks)
+		Settlement{}.endDoubt(host)
+		_, annotated := host.Annotations[metal3.DetachedAnnotation]
+		g.Expect([]bool{fleet.Paused(host), annotated, fleet.Detached(host)}).To(Equal([]bool{false, detached, detached}), marks)
+	}
+}
+
+func TestAManifestCannotCarryARestoresMarks(t *testing.T) {
+	marks := "{metalsync.io/stood-down: x, metalsync.io/restoring: '', metalsync.io/doubtful: x, metalsync.io/doubtful-entries: e, kept: x}"
+	for _, o := range manifests(
+		"{apiVersion: metalsync.io/v1alpha1, kind: GitSync, metadata: {namespace: system, name: fleet, annotations: "+marks+"}}",
+		strings.Replace(hostManifest("online: false"), "name: a}", "name: a, annotations: "+marks+"}", 1),
+		strings.Replace(setManifest("e"), "name: s}", "name: s, annotations: "+marks+"}", 1),
+	).Objects {
+		NewWithT(t).Expect(apply.Form(o, true, ourSync).GetAnnotations()).To(Equal(map[string]string{"kept": "x"}), o.ID.String())
+	}
 }
 
 func TestNeedsAndPorts(t *testing.T) {

@@ -69,6 +69,22 @@ func (p *Plan) Report() Report {
 	return r
 }
 
+// warnings says where the sync comes back with less than a person would expect.
+func (s *Source) warnings() (warnings []string) {
+	warn := func(text string) { warnings = append(warnings, fmt.Sprintf("GitSync %s %s", s.Sync, text)) }
+	if s.Status.Suspended {
+		warn("was suspended, and stays so until `metalsync resume`; edits to its sets that are not in Git are lost")
+	}
+	if s.Status.Settings == nil {
+		warn("was recorded by an older metalsync, without its settings; unless it has a manifest in Git, " +
+			"give it its serviceAccountName, verify, decryption and forge again. That version does not stand down, so shut the old cluster down")
+	}
+	if s.Status.AppliedRevision != s.Revision && (s.Spec.Verify != nil || s.Spec.ServiceAccountName != "") {
+		warn("has commits that it never applied; a restore takes hosts, sets and Secrets from them with your rights, and checks no signature")
+	}
+	return warnings
+}
+
 func (s *Source) changedObjects() (changed int) {
 	for id, o := range s.Tip.ByID {
 		if was := s.Applied.Get(id.GroupKind, id.NamespacedName); was == nil || !bytes.Equal(was.JSON(), o.JSON()) {
