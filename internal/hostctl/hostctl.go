@@ -196,15 +196,19 @@ var (
 
 // Set marks the host, which must have its managed fields.
 func (m Mark) Set(h *metal3.BareMetalHost, reason string) (Effect, error) {
+	// A wave's hold ends with the wave, unless a person has changed its reason.
+	draining := m == Hold && metav1.HasAnnotation(h.ObjectMeta, fleet.DrainingAnnotation)
 	switch old, marked := h.Annotations[m.Annotation]; {
 	case apply.FromGit(h, "metadata", "annotations", m.Annotation):
 		return Effect{Result: "is " + m.State + " already, for as long as Git says so"}, nil
-	case marked && (reason == "" || reason == old):
+	case marked && (reason == "" && !draining || reason == old):
 		return Effect{Result: "is " + m.State + " already"}, nil
 	}
 	effect := Effect{Action: m.Verb, Result: "is " + m.State}
 	if m == Hold && (h.DeletionTimestamp != nil || fleet.Releasing(h) || fleet.Reinstalling(h)) {
 		effect.Notes = []string{"its deletion, wipe or reinstall has begun, and a hold does not stop that"}
+	} else if draining {
+		effect.Notes = []string{"a wave is draining it, and whatever releases its hold after the drain starts the reinstall; `metalsync suspend` prevents that"}
 	}
 	metav1.SetMetaDataAnnotation(&h.ObjectMeta, m.Annotation, reason)
 	return effect, nil

@@ -126,3 +126,11 @@ func TestNothingHoldsALeavingHostForEver(t *testing.T) {
 	g.Expect(Power(h, "auto")).Error().NotTo(HaveOccurred())
 	g.Expect(h).To(And(Not(Satisfy(fleet.Held)), HaveField("Spec.Online", false)))
 }
+
+func TestAPersonsHoldReplacesThatOfAWave(t *testing.T) {
+	g := NewWithT(t)
+	h := installed(marked(fleet.DrainingAnnotation, ""), marked(fleet.HoldAnnotation, "drain it"))
+	g.Expect(Hold.Set(h, "")).To(And(HaveField("Action", "hold"), HaveField("Notes", ConsistOf(ContainSubstring("metalsync suspend")))))
+	g.Expect(h.Annotations).To(HaveKeyWithValue(fleet.HoldAnnotation, ""))
+	g.Expect(Hold.Set(h, "")).To(HaveField("Action", ""))
+}
