@@ -174,7 +174,7 @@ var _ = Describe("A fleet that loses its management cluster", Ordered, func() {
 		current = next
 
 		By("refusing a cluster that holds another host")
-		current.create(rig.Base(site)[:strings.Index(rig.Base(site), "---")], outside()[0],
+		current.create(strings.Split(rig.Base(site), "---")[0], outside()[0],
 			"{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {namespace: site, name: stranger, annotations: {"+metal3.PausedAnnotation+": ''}}, spec: {online: false}}")
 		gate := current.gate(math.MaxInt64)
 		Expect(finish(start(gate.kubeconfig, w.restoreArgs()...), 1)).To(ContainSubstring("it holds site/stranger"))

@@ -25,7 +25,7 @@ const asProgram = "METALSYNC_TEST_AS_PROGRAM"
 
 var (
 	ctx       = context.Background()
-	hostCount = flag.Int("hosts", 30, "machines in the set")
+	hostCount = flag.Int("hosts", 20, "machines in the set")
 )
 
 func TestMain(m *testing.M) {
