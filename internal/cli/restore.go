@@ -23,7 +23,7 @@ import (
 type restoreFlags struct {
 	cluster    kubeFlags
 	repository restore.Repository
-	check      bool
+	check, yes bool
 	output     string
 }
 
@@ -47,6 +47,7 @@ stands down if it ever returns. An interrupted restore carries on when it is run
 	flags.StringVar(&f.repository.StatusBranch, "status-branch", syncs.DefaultStatusBranch, "branch that the syncs write back to")
 	flags.StringVar(&f.repository.Secret, "secret", "", "Secret in metalsync-system with the Git credentials")
 	flags.BoolVar(&f.check, "check", false, "write nothing, and list what a restore would lack or doubt; reads the cluster only for --secret")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask on a terminal before taking the fleet over")
 	flags.StringVarP(&f.output, "output", "o", "text", "text or json")
 	_ = cmd.MarkFlagRequired("url")
 	return cmd
@@ -109,7 +110,13 @@ func (f *restoreFlags) connect(ctx context.Context) (c client.Client, err error)
 
 func (f *restoreFlags) plan(cmd *cobra.Command, c client.Client) (*restore.Plan, error) {
 	if !f.check {
-		return restore.Run(cmd.Context(), c, &f.repository, func(format string, args ...any) {
+		confirm := func(r restore.Report) error {
+			if f.yes || !onTerminal(cmd) {
+				return nil
+			}
+			return askToGoOn(cmd, fmt.Sprintf("This cluster takes %d hosts over, and the one that has them now stands down. Go on?", r.Hosts))
+		}
+		return restore.Run(cmd.Context(), c, &f.repository, confirm, func(format string, args ...any) {
 			fmt.Fprintln(cmd.ErrOrStderr(), oneLine(fmt.Sprintf(format, args...)))
 		})
 	}

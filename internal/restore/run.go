@@ -38,8 +38,9 @@ type run struct {
 }
 
 // Run restores the repository's syncs into the cluster, and tells its progress through say.
+// Before the first write it asks confirm, whose error ends it.
 // The plan that it returns has no sources if an earlier run has finished, and its Missing leaves out what the cluster has.
-func Run(ctx context.Context, c client.Client, repository *Repository, say func(format string, args ...any)) (*Plan, error) {
+func Run(ctx context.Context, c client.Client, repository *Repository, confirm func(Report) error, say func(format string, args ...any)) (*Plan, error) {
 	var system corev1.Namespace
 	if err := c.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
 		return nil, fmt.Errorf("reading the cluster's ID: %w", err)
@@ -48,6 +49,11 @@ func Run(ctx context.Context, c client.Client, repository *Repository, say func(
 		r := &run{repository: repository, client: client.WithFieldOwner(c, fieldManager), clusterID: string(system.UID), say: say}
 		if err := r.judge(ctx); err != nil || len(r.Sources) == 0 {
 			return r.Plan, err
+		}
+		if attempt == 1 {
+			if err := confirm(r.Report()); err != nil {
+				return nil, err
+			}
 		}
 		switch err := r.write(ctx); {
 		case errors.Is(err, errBranchMoved) && attempt < maxRestarts:

@@ -2,6 +2,7 @@ package restore_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -28,6 +29,7 @@ import (
 	"github.com/metalsync/metalsync/internal/standdown"
 	"github.com/metalsync/metalsync/internal/syncs"
 	"github.com/metalsync/metalsync/internal/testenv"
+	"github.com/metalsync/metalsync/render"
 	"github.com/metalsync/metalsync/test/internal/rig"
 )
 
@@ -100,6 +102,17 @@ var _ = Describe("A fleet that loses its management cluster", Ordered, func() {
 		before := current.hosts()
 		current.destroy()
 		current = w.newCluster(testenv.Options{NoCRDs: true})
+
+		By("writing nothing if the person says no")
+		commits, declined := w.CommitCount(syncs.DefaultStatusBranch), errors.New("no")
+		cache, err := gitsync.NewCache(GinkgoT().TempDir(), gitsync.CacheOptions{})
+		Expect(err).NotTo(HaveOccurred())
+		repository := &restore.Repository{Remote: gitsync.Remote{URL: w.URL}, StatusBranch: syncs.DefaultStatusBranch, Git: cache, Renderer: render.New(render.Options{})}
+		defer repository.Renderer.Close()
+		Expect(restore.Run(ctx, current.Client, repository, func(restore.Report) error { return declined }, GinkgoWriter.Printf)).Error().To(MatchError(declined))
+		Expect(current.Client.List(ctx, &v1alpha1.GitSyncList{})).NotTo(Succeed())
+		Expect(w.CommitCount(syncs.DefaultStatusBranch)).To(Equal(commits))
+
 		began := time.Now()
 		Expect(current.run(0, w.restoreArgs()...)).To(ContainSubstring("Secret site/outside-bmc, for the BMC of host site/outside"))
 		AddReportEntry("restore", fmt.Sprintf("%d hosts in %s", len(before), time.Since(began).Round(100*time.Millisecond)))
