@@ -17,7 +17,7 @@ import (
 // The schemas of Kubernetes' own kinds and of metadata are ours, so a real API server is their measure.
 func TestVerdictsAgreeWithTheAPIServer(t *testing.T) {
 	g := NewWithT(t)
-	env, err := testenv.Start(testenv.Options{})
+	env, err := testenv.Start(testenv.Options{Clusters: true})
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { g.Expect(env.Stop()).To(Succeed()) })
 	g.Expect(env.Client.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "lab"}})).To(Succeed())
