@@ -72,9 +72,14 @@ func (t *teller) identity() {
 	case was.Fate != "" && now.Fate == "":
 		t.add("registered", "again")
 	}
-	if was, now := t.was.Spec.BootMACAddress, t.now.Spec.BootMACAddress; was != "" && fleet.NormalMAC(was) != fleet.NormalMAC(now) {
-		t.add("board replaced", "boot MAC "+was+" becomes "+now)
+	if !t.sameBoard() {
+		t.add("board replaced", "boot MAC "+t.was.Spec.BootMACAddress+" becomes "+t.now.Spec.BootMACAddress)
 	}
+}
+
+func (t *teller) sameBoard() bool {
+	was := t.was.Spec.BootMACAddress
+	return was == "" || fleet.NormalMAC(was) == fleet.NormalMAC(t.now.Spec.BootMACAddress)
 }
 
 func (t *teller) approvals() {
@@ -163,10 +168,12 @@ func (t *teller) install() {
 	if now.State == metal3.StateExternallyProvisioned && was.State != now.State {
 		t.add("adopted", "it was installed by other means")
 	}
-	// A reinstall of the same image can fit between two commits, and then shows only in its token.
-	_, reinstalling := now.Annotations[fleet.ReinstallingAnnotation]
-	renewed := was.Token != "" && now.Token != "" && was.Token != now.Token && was.Spec.Online && now.Spec.Online && now.PoweredOn && !reinstalling
-	again := was.State == metal3.StateDeprovisioning || renewed && was.Fate == "" && now.Fate == "" && fleet.ImageURL(&now.Spec) == system(now.Host)
+	// A reinstall of the same image can fit between two commits, and then shows only as consent that was spent.
+	// A new token alone does not tell: a restore and a new board renew it too.
+	_, begun := was.Annotations[fleet.ReinstallingAnnotation]
+	_, unfinished := now.Annotations[fleet.ReinstallingAnnotation]
+	spent := was.Token != now.Token && strings.HasPrefix(was.Annotations[fleet.ConsentAnnotation], fleet.Consent(fleet.Reinstall, was.Token))
+	again := was.State == metal3.StateDeprovisioning || (begun || spent) && !unfinished && t.sameBoard() && now.Fate == "" && !fleet.Doubtful(now.Object())
 	if now.State != metal3.StateProvisioned || system(now.Host) == "" || system(was.Host) == system(now.Host) && !again {
 		return
 	}

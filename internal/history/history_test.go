@@ -108,6 +108,21 @@ func TestStory(t *testing.T) {
 	g.Expect(tell(t, shallow, "b")).To(ContainSubstring("git fetch --unshallow"))
 }
 
+func TestANewTokenIsNoReinstallByItself(t *testing.T) {
+	running := func(machine int, token, annotations string) commit {
+		return commit{"hosts/m/a": fmt.Sprintf("{namespace: m, name: a, state: provisioned, poweredOn: true, image: {url: one}, token: %s, annotations: {%s},"+
+			" spec: {online: true, image: {url: one}, bootMACAddress: '02:00:00:00:00:0%d'}}", token, annotations, machine)}
+	}
+	const formerMAC = "metalsync.io/former-macs: '02:00:00:00:00:01'"
+	dir := branch(t,
+		running(1, "first", ""),
+		running(1, "restored", ""),
+		running(2, "replaced", formerMAC),
+		running(2, "replaced", formerMAC+", metalsync.io/consent: 'reinstall:replaced.0123'"),
+		running(2, "reinstalled", formerMAC))
+	NewWithT(t).Expect(tell(t, dir, "a")).To(Equal("0 registered, 0 installed, 2 board replaced, 4 reinstalled"))
+}
+
 // BenchmarkTell has 1,000 commits that each change one host, of which ten change the one asked for.
 func BenchmarkTell(b *testing.B) {
 	for _, hosts := range []int{200, 2000} {
