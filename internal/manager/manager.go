@@ -59,6 +59,10 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
+	hostsOnly := lacksClusterRights(ctx, direct)
+	if hostsOnly {
+		enabled = slices.DeleteFunc(slices.Clone(enabled), func(name string) bool { return name == Clusters || name == GitOps })
+	}
 	mgr, err := ctrl.NewManager(cfg, managerOptions(ctx, opts))
 	if err != nil {
 		return err
@@ -66,7 +70,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 
 	env := &syncs.Env{
 		Cache: mgr.GetCache(), API: mgr.GetAPIReader(), Renderer: render.New(render.Options{}),
-		AllowLocal: opts.AllowLocal, RunsSets: slices.Contains(enabled, Sets),
+		AllowLocal: opts.AllowLocal, RunsSets: slices.Contains(enabled, Sets), HostsOnly: hostsOnly,
 	}
 	defer env.Renderer.Close()
 	if env.ClusterID, err = clusterID(ctx, direct); err != nil {
@@ -79,7 +83,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
-	if err := choose(env, enabled, recording, opts).addTo(mgr); err != nil {
+	if err := choose(env, enabled, recording && !hostsOnly, opts).addTo(mgr); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)

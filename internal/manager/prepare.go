@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -75,7 +76,6 @@ func prepare(ctx context.Context, c client.Client, opts Options) ([]string, erro
 	for _, name := range slices.Sorted(maps.Keys(crdOf)) {
 		switch foreign, err := install.Foreign(ctx, c, crdOf[name]); {
 		case apierrors.IsNotFound(err) && (name == Clusters || name == GitOps):
-			// An account that may not write CRDs keeps its hosts running through an upgrade of the image alone.
 			ctrl.LoggerFrom(ctx).Info("This CRD is not installed, so its controller is off; run `metalsync install`", "crd", crdOf[name], "controller", name)
 		case err != nil:
 			return nil, fmt.Errorf("%w; run `metalsync install --crds-only` as an administrator", err)
@@ -99,6 +99,16 @@ func applySync(ctx context.Context, c client.Client, spec *v1alpha1.GitSyncSpec)
 	sync.SetNamespace(syncs.Namespace)
 	sync.SetName(SyncName)
 	return c.Apply(ctx, client.ApplyConfigurationFromUnstructured(sync), client.FieldOwner("metalsync-run"), client.ForceOwnership)
+}
+
+// lacksClusterRights is true under a role from a version that had no clusters. Its hosts must go on being
+// synced after an upgrade of the image alone, and a watch that is forbidden would hold up every sync.
+func lacksClusterRights(ctx context.Context, c client.Reader) bool {
+	forbidden := apierrors.IsForbidden(c.List(ctx, &apiextensionsv1.CustomResourceDefinitionList{}, client.Limit(1)))
+	if forbidden {
+		ctrl.LoggerFrom(ctx).Info("This account may not list CRDs, so clusters are neither built nor guarded; run `metalsync install`, and restart")
+	}
+	return forbidden
 }
 
 // recordsOnly reports whether another operator builds the clusters. Syncs still need their records, to hold commits.

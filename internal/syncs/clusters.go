@@ -38,6 +38,9 @@ func (e *Env) Fleet(ctx context.Context) (fleet.Fleet, error) {
 
 // defined asks a watch of the CRDs' names, so that a kind that is not installed costs no request.
 func (e *Env) defined(ctx context.Context, name string) (bool, error) {
+	if e.HostsOnly {
+		return false, nil
+	}
 	crd := &metav1.PartialObjectMetadata{}
 	crd.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
 	err := e.Cache.Get(ctx, client.ObjectKey{Name: name}, crd, client.UnsafeDisableDeepCopy)

@@ -38,6 +38,8 @@ type Env struct {
 	AllowLocal bool
 	// RunsSets is true if this process runs the set controller.
 	RunsSets bool
+	// HostsOnly is true if the account may not look for clusters.
+	HostsOnly bool
 
 	clusters fleet.ClusterReader
 }

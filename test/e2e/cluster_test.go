@@ -7,13 +7,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	appsv1 "k8s.io/api/apps/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
@@ -84,6 +87,26 @@ var _ = Describe("In a cluster", func() {
 		Expect(machinesIn(filepath.Join(dir, "machines"))).To(HaveEach(HaveField("Wipes", 0)))
 		Expect(controller.Terminate().Wait(rig.Patience)).To(gexec.Exit(0))
 		Expect(string(controller.Err.Contents())).NotTo(ContainSubstring("forbidden"))
+	})
+
+	It("goes on syncing under a role that knows no clusters", func() {
+		env, dir, repo := emptyCluster(), GinkgoT().TempDir(), gittest.New(GinkgoT())
+		repo.Push(rig.Files{"base.yaml": rig.Base("lab")})
+		Expect(rig.Run(dir, "install")).To(gexec.Exit(0))
+		role := &rbacv1.ClusterRole{}
+		Expect(env.Client.Get(ctx, client.ObjectKey{Name: "metalsync"}, role)).To(Succeed())
+		for i, rule := range role.Rules {
+			if slices.ContainsFunc(rule.APIGroups, func(group string) bool {
+				return group == "apiextensions.k8s.io" || group == "anywhere.eks.amazonaws.com" || strings.HasSuffix(group, "x-k8s.io")
+			}) {
+				role.Rules[i].Verbs = []string{"get"}
+			}
+		}
+		Expect(env.Client.Update(ctx, role)).To(Succeed())
+
+		controller := rig.Start(dir, "run", "--kubeconfig", shippedAccount(env, dir), "--url", repo.URL)
+		Eventually(output(dir, "status")).Should(And(MatchRegexp(`Ready +True`), MatchRegexp(`WrittenBack +True`)))
+		Expect(string(controller.Err.Contents())).To(And(ContainSubstring("clusters are neither built nor guarded"), Not(ContainSubstring("forbidden"))))
 	})
 
 	It("leaves another operator's CRD alone, and its controller off", func() {
