@@ -65,10 +65,15 @@ var _ = Describe("A sync with a cluster", func() {
 		Expect(env.Client.Status().Update(ctx, cluster)).To(Succeed())
 		Eventually(s.recorded("clusters")).Should(And(ContainSubstring("\nready: true"), ContainSubstring(s.record().Group("w").Token)))
 		Eventually(s.says(v1alpha1.HealthyCondition)).Should(Equal("Succeeded: 1 of 1 clusters ready"))
-		requests, commits := api.since(s.key.Namespace), s.CommitCount(syncs.DefaultStatusBranch)
-		cluster.Status.ClusterCertificateInfo = []anywhere.ClusterCertificateInfo{{Machine: "a", ExpiresInDays: 1}}
-		Expect(env.Client.Status().Update(ctx, cluster)).To(Succeed())
-		Consistently(requests, "2500ms").Should(BeEmpty())
+		commits, days := s.CommitCount(syncs.DefaultStatusBranch), 0
+		// A pass from the steps above may still be due. If status woke the sync, every try would fail.
+		Eventually(func(g Gomega) {
+			requests := api.since(s.key.Namespace)
+			days++
+			cluster.Status.ClusterCertificateInfo = []anywhere.ClusterCertificateInfo{{Machine: "a", ExpiresInDays: days}}
+			g.Expect(env.Client.Status().Update(ctx, cluster)).To(Succeed())
+			g.Consistently(requests, "2500ms").Should(BeEmpty())
+		}).Should(Succeed())
 		Expect(s.CommitCount(syncs.DefaultStatusBranch)).To(Equal(commits))
 	})
 

@@ -234,6 +234,7 @@ var _ = Describe("A Cluster on Metal3, from push to removal", Ordered, func() {
 			HaveField("Name", BeElementOf(setHost, ownHost)),
 			And(HaveField("Spec.ConsumerRef", BeNil()), HaveField("Status.Provisioning.State", metal3.StateAvailable)))))
 		Eventually(s.recorded("cluster-tombstones/" + clusterKey.String() + ".yaml")).Should(ContainSubstring("fate: retired"))
-		Expect(s.recorded(clusterRecordPath)()).To(BeEmpty())
+		// The tombstone follows the Cluster API Cluster, and the Cluster goes a moment later.
+		Eventually(s.recorded(clusterRecordPath)).Should(BeEmpty())
 	})
 })
