@@ -69,8 +69,7 @@ func (r *reconciler) free(ctx context.Context, s *scope) error {
 }
 
 func idle(host *metal3.BareMetalHost) bool {
-	state := host.Status.Provisioning.State
-	return state == metal3.StateAvailable || state == metal3.StateReady
+	return fleet.Available(host.Status.Provisioning.State)
 }
 
 func (s *scope) unclaim(host *metal3.BareMetalHost) {

@@ -13,14 +13,10 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	clocktest "k8s.io/utils/clock/testing"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/config"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/metalsync/metalsync/internal/kube"
 	"github.com/metalsync/metalsync/internal/sim"
@@ -70,13 +66,7 @@ func startMetal3() {
 func startController() {
 	cfg := rest.CopyConfig(env.Config)
 	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return tapped{next} })
-	mgr, err := ctrl.NewManager(cfg, ctrl.Options{
-		Scheme:     kube.NewScheme(),
-		Metrics:    metrics.Options{BindAddress: "0"},
-		Cache:      cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
-		Client:     client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
-		Controller: config.Controller{SkipNameValidation: new(true)},
-	})
+	mgr, err := ctrl.NewManager(cfg, kube.ManagerOptions())
 	Expect(err).NotTo(HaveOccurred())
 	Expect(setup(mgr, testClock)).To(Succeed())
 	stopController = testenv.Background(ctx, mgr.Start)

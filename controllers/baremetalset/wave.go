@@ -133,7 +133,7 @@ func (s *scope) startable(c *claim) bool {
 		s.notes.add(awaitingDrain, c.String())
 	case fleet.Held(host):
 		s.notes.add(hostHeld, c.String())
-	case untouchable(host):
+	case fleet.Untouchable(host):
 		s.notes.add(hostFrozen, c.String())
 	case down(host), fleet.Retiring(host):
 		s.notes.add(downBeforeTurn, c.String())

@@ -16,11 +16,6 @@ func draining(host *metal3.BareMetalHost) bool {
 	return metav1.HasAnnotation(host.ObjectMeta, fleet.DrainingAnnotation)
 }
 
-// untouchable is frozen, and also true before Metal3 has seen a request to detach.
-func untouchable(host *metal3.BareMetalHost) bool {
-	return frozen(host) || metav1.HasAnnotation(host.ObjectMeta, metal3.DetachedAnnotation)
-}
-
 // down reports whether a host counts against maxUnavailable.
 func down(host *metal3.BareMetalHost) bool {
 	return !installed(host) || host.Status.ErrorType != "" || !host.Spec.Online || !host.Status.PoweredOn ||
@@ -53,7 +48,7 @@ func (s *scope) mayInstall(c *claim) bool {
 func (s *scope) wiped(c *claim) bool {
 	host := c.host
 	return fleet.Reinstalling(host) && !fleet.Deploys(&host.Spec) && idle(host) && host.Status.Provisioning.Image.URL == "" &&
-		host.DeletionTimestamp == nil && !fleet.Retiring(host) && !untouchable(host) && !fleet.Held(host) && s.mayInstall(c)
+		host.DeletionTimestamp == nil && !fleet.Retiring(host) && !fleet.Untouchable(host) && !fleet.Held(host) && s.mayInstall(c)
 }
 
 // resumeReinstall goes with the image that a host of the wave gets. It uses up consent that was given since the wipe.

@@ -17,7 +17,6 @@ import (
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	"github.com/metalsync/metalsync/api/condition"
 	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
-	"github.com/metalsync/metalsync/internal/capi"
 	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/rollout"
@@ -137,7 +136,7 @@ var _ = Describe("A new Cluster", func() {
 			s.cluster.Spec.ControlPlaneConfiguration.Endpoint = newSite().up().cluster.Spec.ControlPlaneConfiguration.Endpoint
 		}),
 		Entry("for another Cluster's objects", reasonNameTaken, "belongs to Cluster other/", func(s *site) {
-			s.add(clusterKind, s.name, "{metadata: {labels: {"+capi.ClusterNamespaceLabel+": other, "+capi.ClusterNameLabel+": "+s.name+"}}, spec: {paused: false}}")
+			s.add(clusterKind, s.name, "{metadata: {labels: {"+clusterspec.ClusterNamespaceLabel+": other, "+clusterspec.ClusterNameLabel+": "+s.name+"}}, spec: {paused: false}}")
 		}),
 		Entry("for objects of another make", reasonAdoptionRefused, "controlPlaneRef", func(s *site) { s.add(clusterKind, s.name, "spec: {paused: false}") }),
 	)
@@ -150,7 +149,7 @@ var _ = Describe("A new Cluster", func() {
 		s.group("a")
 		derived := func() []corev1.Secret {
 			var list corev1.SecretList
-			Expect(k8s.List(ctx, &list, client.InNamespace(s.built), client.HasLabels{capi.ClusterNameLabel})).To(Succeed())
+			Expect(k8s.List(ctx, &list, client.InNamespace(s.built), client.HasLabels{clusterspec.ClusterNameLabel})).To(Succeed())
 			return list.Items
 		}
 		before := derived()

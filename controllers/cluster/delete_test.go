@@ -11,7 +11,7 @@ import (
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	"github.com/metalsync/metalsync/api/condition"
 	metalsync "github.com/metalsync/metalsync/api/metalsync/v1alpha1"
-	"github.com/metalsync/metalsync/internal/capi"
+	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/rollout"
 )
@@ -86,7 +86,7 @@ var _ = Describe("Deleting a Cluster", func() {
 			pool.SetGroupVersionKind(infrastructure("DockerCluster"))
 			pool.SetNamespace("default")
 			pool.SetName("pool")
-			pool.SetLabels(map[string]string{capi.ClusterNamespaceLabel: "site", capi.ClusterNameLabel: cluster})
+			pool.SetLabels(map[string]string{clusterspec.ClusterNamespaceLabel: "site", clusterspec.ClusterNameLabel: cluster})
 			pool.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: clusterKind.GroupVersion().String(), Kind: "Cluster", Name: cluster, UID: types.UID(cluster)}})
 			Expect(r.ensure(ctx, s, pool)).To(Succeed())
 		}

@@ -57,7 +57,7 @@ func claimant(o metav1.Object, record *clusterspec.Record) types.NamespacedName 
 	if record != nil {
 		return record.Key()
 	}
-	return types.NamespacedName{Namespace: o.GetLabels()[capi.ClusterNamespaceLabel], Name: o.GetLabels()[capi.ClusterNameLabel]}
+	return types.NamespacedName{Namespace: o.GetLabels()[clusterspec.ClusterNamespaceLabel], Name: o.GetLabels()[clusterspec.ClusterNameLabel]}
 }
 
 func (r *reconciler) observeGroups(ctx context.Context, s *scope) error {

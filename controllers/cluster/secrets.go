@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
-	"github.com/metalsync/metalsync/internal/capi"
 	"github.com/metalsync/metalsync/internal/capi/provider"
+	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/rollout"
 )
@@ -95,7 +95,7 @@ func (r *reconciler) applySecret(ctx context.Context, s *scope, secret provider.
 	}
 	owner := s.asOwner()
 	want := corev1apply.Secret(live.Name, live.Namespace).WithData(data).
-		WithLabels(map[string]string{capi.ClusterNameLabel: s.cluster.Name, capi.ClusterNamespaceLabel: s.cluster.Namespace}).
+		WithLabels(map[string]string{clusterspec.ClusterNameLabel: s.cluster.Name, clusterspec.ClusterNamespaceLabel: s.cluster.Namespace}).
 		WithOwnerReferences(metav1apply.OwnerReference().WithAPIVersion(owner.APIVersion).WithKind(owner.Kind).WithName(owner.Name).WithUID(owner.UID))
 	if err != nil {
 		live.Type = corev1.SecretType(secret.Type)

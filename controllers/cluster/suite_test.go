@@ -10,16 +10,12 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/metalsync/metalsync/internal/kube"
 	"github.com/metalsync/metalsync/internal/testenv"
@@ -60,13 +56,7 @@ func startController(opts Options) {
 	cfg := kube.Tuned(env.Config)
 	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return tapped{next} })
 	opts.retry = 500 * time.Millisecond
-	mgr, err := ctrl.NewManager(cfg, ctrl.Options{
-		Scheme:     kube.NewScheme(),
-		Metrics:    metrics.Options{BindAddress: "0"},
-		Cache:      cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
-		Client:     client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
-		Controller: config.Controller{SkipNameValidation: new(true)},
-	})
+	mgr, err := ctrl.NewManager(cfg, kube.ManagerOptions())
 	Expect(err).NotTo(HaveOccurred())
 	Expect(Setup(mgr, opts)).To(Succeed())
 	stopController = testenv.Background(ctx, mgr.Start)

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/metalsync/metalsync/internal/capi"
+	"github.com/metalsync/metalsync/internal/clusterspec"
 )
 
 // ensureTemplates returns the names of templates that hold what the group wants. It counts on from those that the owner names.
@@ -112,7 +113,7 @@ func (r *reconciler) pruneTemplates(ctx context.Context, s *scope) error {
 	var unused []unstructured.Unstructured
 	for _, kind := range []schema.GroupVersionKind{s.target.Groups[0].MachineTemplate.GroupVersionKind(), bootstrapTemplateKind} {
 		templates, err := r.list(ctx, kind, client.InNamespace(s.capiCluster.GetNamespace()),
-			client.MatchingLabels{capi.ClusterNameLabel: s.cluster.Name, capi.ClusterNamespaceLabel: s.cluster.Namespace})
+			client.MatchingLabels{clusterspec.ClusterNameLabel: s.cluster.Name, clusterspec.ClusterNamespaceLabel: s.cluster.Namespace})
 		if err != nil {
 			return err
 		}

@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
-	"github.com/metalsync/metalsync/internal/capi"
 	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/kube"
@@ -69,7 +68,7 @@ func (r *reconciler) watchKind(gvk schema.GroupVersionKind) error {
 }
 
 func isPartOf(c *anywhere.Cluster, o client.Object) bool {
-	return c.Name == o.GetName() || c.Name == o.GetLabels()[clusterv1.ClusterNameLabel] || c.Name == o.GetLabels()[capi.ClusterNameLabel]
+	return c.Name == o.GetName() || c.Name == o.GetLabels()[clusterv1.ClusterNameLabel] || c.Name == o.GetLabels()[clusterspec.ClusterNameLabel]
 }
 
 func (r *reconciler) enqueue(concerns func(*anywhere.Cluster, client.Object) bool) handler.EventHandler {

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
@@ -46,10 +45,7 @@ var _ = BeforeSuite(func() {
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(env.Stop)
 	create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: syncs.Namespace}})
-	mgr, err := ctrl.NewManager(env.Config, ctrl.Options{
-		Scheme: kube.NewScheme(), Metrics: metricsserver.Options{BindAddress: "0"},
-		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
-	})
+	mgr, err := ctrl.NewManager(env.Config, kube.ManagerOptions())
 	Expect(err).NotTo(HaveOccurred())
 	Expect(gitops.Setup(mgr)).To(Succeed())
 	DeferCleanup(testenv.Background(ctx, mgr.Start))

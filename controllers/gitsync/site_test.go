@@ -19,7 +19,6 @@ import (
 	anywhere "github.com/metalsync/metalsync/api/anywhere/v1alpha1"
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/internal/approval"
-	"github.com/metalsync/metalsync/internal/capi"
 	"github.com/metalsync/metalsync/internal/clusterspec"
 	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/gittest"
@@ -192,7 +191,7 @@ func (s *site) spec() *clusterspec.Spec {
 // build makes the Cluster API Cluster, with no record.
 func (s *site) build() {
 	Expect(env.Client.Create(ctx, &clusterv1.Cluster{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.key.Namespace, Name: s.key.Name, Labels: map[string]string{capi.ClusterNamespaceLabel: s.key.Namespace, capi.ClusterNameLabel: s.key.Name}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.key.Namespace, Name: s.key.Name, Labels: map[string]string{clusterspec.ClusterNamespaceLabel: s.key.Namespace, clusterspec.ClusterNameLabel: s.key.Name}},
 		Spec:       clusterv1.ClusterSpec{Paused: new(false)},
 	})).To(Succeed())
 }

@@ -47,7 +47,7 @@ func lacksToken(host *metal3.BareMetalHost) bool {
 // given for it must not carry over to the next.
 func outlivedToken(host *metal3.BareMetalHost) bool {
 	state := host.Status.Provisioning.State
-	ended := state == metal3.StateDeprovisioning || state == metal3.StateAvailable || state == metal3.StateReady
+	ended := state == metal3.StateDeprovisioning || fleet.Available(state)
 	return ended && fleet.Token(host) != "" && !fleet.InUse(host) && host.Spec.ConsumerRef == nil && host.DeletionTimestamp == nil
 }
 

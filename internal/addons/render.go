@@ -21,6 +21,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/metalsync/metalsync/internal/capi"
 )
 
 // renderChart returns the objects that Helm would install in kube-system.
@@ -92,24 +94,10 @@ func decode(text string) ([]client.Object, error) {
 			return nil, err
 		}
 		// Charts leave keys without a value, which Helm reads as absent.
-		dropNulls(o.Object)
+		capi.DropNulls(o.Object)
 		hook := o.GetAnnotations()["helm.sh/hook"]
 		if len(o.Object) > 0 && (hook == "" || strings.Contains(hook, "-install") || strings.Contains(hook, "-upgrade")) {
 			objects = append(objects, o)
-		}
-	}
-}
-
-func dropNulls(value any) {
-	switch v := value.(type) {
-	case map[string]any:
-		maps.DeleteFunc(v, func(_ string, child any) bool {
-			dropNulls(child)
-			return child == nil
-		})
-	case []any:
-		for _, child := range v {
-			dropNulls(child)
 		}
 	}
 }

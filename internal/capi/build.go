@@ -130,7 +130,7 @@ func (b *builder) object(typed metav1.Object) *unstructured.Unstructured {
 		o.SetNamespace(b.spec.Namespace())
 	}
 	o.SetLabels(merged(o.GetLabels(), map[string]string{
-		clusterv1.ClusterNameLabel: b.name, ClusterNameLabel: b.name, ClusterNamespaceLabel: b.spec.Cluster.Namespace,
+		clusterv1.ClusterNameLabel: b.name, clusterspec.ClusterNameLabel: b.name, clusterspec.ClusterNamespaceLabel: b.spec.Cluster.Namespace,
 	}))
 	if o.GetKind() == "" {
 		b.check(errors.New("the provider gave an object with no kind"))
@@ -148,20 +148,21 @@ func (b *builder) fields(value any) map[string]any {
 	if err != nil {
 		b.check(fmt.Errorf("encoding %T: %w", value, err))
 	}
-	dropNulls(fields)
+	DropNulls(fields)
 	return fields
 }
 
-func dropNulls(value any) {
+// DropNulls removes every null from the maps in a decoded value.
+func DropNulls(value any) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			dropNulls(item)
+			DropNulls(item)
 		}
 	case map[string]any:
 		maps.DeleteFunc(value, func(_ string, item any) bool { return item == nil })
 		for _, item := range value {
-			dropNulls(item)
+			DropNulls(item)
 		}
 	}
 }

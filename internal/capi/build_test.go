@@ -84,7 +84,7 @@ func TestMetal3Objects(t *testing.T) {
 	g, objects := NewWithT(t), built(t, specIn(t, onMetal3))
 	for _, o := range applied(objects) {
 		g.Expect(o.GetNamespace()).To(Equal("hosts"))
-		g.Expect(o.GetLabels()).To(HaveKeyWithValue(capi.ClusterNamespaceLabel, "site"))
+		g.Expect(o.GetLabels()).To(HaveKeyWithValue(clusterspec.ClusterNamespaceLabel, "site"))
 	}
 	g.Expect(asYAML(at(objects.Infrastructure, "spec"))).To(MatchYAML(`{cloudProviderEnabled: false, controlPlaneEndpoint: {host: 192.0.2.10, port: 6443}}`))
 	g.Expect(asYAML(at(objects.Groups[1].MachineTemplate, "spec.template.spec"))).To(MatchYAML(`

@@ -9,12 +9,6 @@ import (
 	"github.com/metalsync/metalsync/internal/capi/provider"
 )
 
-// The labels that lead from every object here back to its Cluster.
-const (
-	ClusterNameLabel      = "cluster.anywhere.eks.amazonaws.com/cluster-name"
-	ClusterNamespaceLabel = "cluster.anywhere.eks.amazonaws.com/cluster-namespace"
-)
-
 // Objects is everything that a cluster needs in the management cluster.
 type Objects struct {
 	Cluster        *unstructured.Unstructured

@@ -3,12 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
-	"path/filepath"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/spf13/cobra"
@@ -89,15 +86,8 @@ func (f *restoreFlags) run(cmd *cobra.Command) error {
 // connect completes the remote, and returns the cluster unless a drill can do without.
 func (f *restoreFlags) connect(ctx context.Context) (c client.Client, err error) {
 	remote := &f.repository.Remote
-	if u, err := url.Parse(remote.URL); err == nil && u.User != nil {
-		if _, has := u.User.Password(); has {
-			return nil, errors.New("--url holds a password, which anyone who can read the GitSync would see; put it in a Secret and pass --secret")
-		}
-	}
-	if info, err := os.Stat(remote.URL); err == nil && info.IsDir() {
-		if remote.URL, err = filepath.Abs(remote.URL); err != nil {
-			return nil, err
-		}
+	if remote.URL, err = repositoryURL(remote.URL); err != nil {
+		return nil, err
 	}
 	if remote.AllowLocal = true; f.check && f.repository.Secret == "" {
 		return nil, nil

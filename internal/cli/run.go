@@ -80,15 +80,9 @@ func (f *runFlags) completeSync(cmd *cobra.Command) error {
 	if f.interval < time.Second {
 		return errors.New("--interval must be at least 1s")
 	}
-	if u, err := url.Parse(f.sync.URL); err == nil && u.User != nil {
-		if _, has := u.User.Password(); has {
-			return errors.New("--url holds a password, which anyone who can read the GitSync would see; put it in a Secret and pass --secret")
-		}
-	}
-	if info, err := os.Stat(f.sync.URL); err == nil && info.IsDir() {
-		if f.sync.URL, err = filepath.Abs(f.sync.URL); err != nil {
-			return err
-		}
+	var err error
+	if f.sync.URL, err = repositoryURL(f.sync.URL); err != nil {
+		return err
 	}
 	if cmd.Flags().Changed("interval") {
 		f.sync.Interval = &metav1.Duration{Duration: f.interval}
@@ -98,6 +92,19 @@ func (f *runFlags) completeSync(cmd *cobra.Command) error {
 	}
 	f.opts.Sync = &f.sync
 	return nil
+}
+
+// repositoryURL returns the value of --url as a GitSync should hold it.
+func repositoryURL(given string) (string, error) {
+	if u, err := url.Parse(given); err == nil && u.User != nil {
+		if _, has := u.User.Password(); has {
+			return "", errors.New("--url holds a password, which anyone who can read the GitSync would see; put it in a Secret and pass --secret")
+		}
+	}
+	if info, err := os.Stat(given); err == nil && info.IsDir() {
+		return filepath.Abs(given)
+	}
+	return given, nil
 }
 
 func (f *runFlags) runStandalone(cmd *cobra.Command) error {

@@ -15,6 +15,12 @@ import (
 // SystemNamespace holds the Cluster API objects of every provider but Metal3.
 const SystemNamespace = "eksa-system"
 
+// The labels that lead from a cluster's Cluster API objects back to its Cluster.
+const (
+	ClusterNameLabel      = "cluster.anywhere.eks.amazonaws.com/cluster-name"
+	ClusterNamespaceLabel = "cluster.anywhere.eks.amazonaws.com/cluster-namespace"
+)
+
 // Object is a Cluster, or something that one can name.
 type Object interface {
 	metav1.Object

@@ -58,6 +58,21 @@ func Paused(h *metal3.BareMetalHost) bool {
 	return metav1.HasAnnotation(h.ObjectMeta, metal3.PausedAnnotation)
 }
 
+// Untouchable reports whether the host is paused or detached, also before Metal3 has seen the request to detach.
+func Untouchable(h *metal3.BareMetalHost) bool {
+	return Paused(h) || Detached(h) || metav1.HasAnnotation(h.ObjectMeta, metal3.DetachedAnnotation)
+}
+
+// Available reports whether a state is available, under either of Metal3's names for it.
+func Available(state metal3.ProvisioningState) bool {
+	return state == metal3.StateAvailable || state == metal3.StateReady
+}
+
+// PowerManaged reports whether Metal3 keeps a machine's power at spec.online in a state.
+func PowerManaged(state metal3.ProvisioningState) bool {
+	return Available(state) || state == metal3.StateProvisioned || state == metal3.StateExternallyProvisioned
+}
+
 // Deploys reports whether a spec asks for something to be installed.
 func Deploys(spec *metal3.BareMetalHostSpec) bool {
 	return ImageURL(spec) != "" || DeployMethod(spec) != ""

@@ -24,12 +24,6 @@ const (
 	BuiltCRD   = "clusters.cluster.x-k8s.io"
 )
 
-// The labels that lead from a Cluster API Cluster back to its Cluster.
-const (
-	clusterNameLabel      = "cluster.anywhere.eks.amazonaws.com/cluster-name"
-	clusterNamespaceLabel = "cluster.anywhere.eks.amazonaws.com/cluster-namespace"
-)
-
 // BuiltKind is the kind of a Cluster API Cluster.
 var BuiltKind = schema.GroupKind{Group: "cluster.x-k8s.io", Kind: "Cluster"}
 
@@ -123,7 +117,7 @@ func (r *ClusterReader) join(f *Fleet, items []metav1.PartialObjectMetadata) {
 			c.Built = found.Built
 		default:
 			c.Built.Record, c.Built.Damage = nil, fmt.Sprintf("the Cluster API Clusters %s and %s both belong to it; take the annotation %s and the label %s off the wrong one",
-				c.Built.NamespacedName, found.Built.NamespacedName, clusterspec.RecordAnnotation, clusterNameLabel)
+				c.Built.NamespacedName, found.Built.NamespacedName, clusterspec.RecordAnnotation, clusterspec.ClusterNameLabel)
 		}
 	}
 	r.decoded = decoded
@@ -151,8 +145,8 @@ func clusterOf(o metav1.Object, record *clusterspec.Record) *Cluster {
 	}
 	if labels := o.GetLabels(); c.Built.Record != nil {
 		c.Key = c.Built.Record.Key()
-	} else if labels[clusterNameLabel] != "" && labels[clusterNamespaceLabel] != "" {
-		c.Key = types.NamespacedName{Namespace: labels[clusterNamespaceLabel], Name: labels[clusterNameLabel]}
+	} else if labels[clusterspec.ClusterNameLabel] != "" && labels[clusterspec.ClusterNamespaceLabel] != "" {
+		c.Key = types.NamespacedName{Namespace: labels[clusterspec.ClusterNamespaceLabel], Name: labels[clusterspec.ClusterNameLabel]}
 	}
 	return c
 }

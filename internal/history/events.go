@@ -197,9 +197,8 @@ func (t *teller) errors() {
 
 // power leaves out the switching that is part of an inspection, an install or a cleaning.
 func (t *teller) power() {
-	settled := []metal3.ProvisioningState{metal3.StateAvailable, metal3.StateReady, metal3.StateProvisioned, metal3.StateExternallyProvisioned}
 	switch {
-	case t.was.PoweredOn == t.now.PoweredOn || t.was.State != t.now.State || !slices.Contains(settled, t.now.State) || t.now.Fate != "":
+	case t.was.PoweredOn == t.now.PoweredOn || t.was.State != t.now.State || !fleet.PowerManaged(t.now.State) || t.now.Fate != "":
 	case t.now.PoweredOn:
 		t.add("powered on", "")
 	default:

@@ -115,7 +115,7 @@ func Power(h *metal3.BareMetalHost, mode string) (Effect, error) {
 		return Effect{Result: "is kept " + mode + " already"}, nil
 	}
 	effect := Effect{Action: "power " + mode, Result: "is kept " + mode + " until its power is set to auto", Risks: switching(h, online)}
-	if state := h.Status.Provisioning.State; !slices.Contains(powerManaged, state) {
+	if state := h.Status.Provisioning.State; !fleet.PowerManaged(state) {
 		effect.Notes = []string{"it is " + fleet.State(h) + ", and Metal3 switches it only once that is over"}
 	}
 	if !fleet.Overridden(h) {
@@ -124,8 +124,6 @@ func Power(h *metal3.BareMetalHost, mode string) (Effect, error) {
 	h.Annotations[fleet.PowerAnnotation], h.Spec.Online = mode, online
 	return effect, nil
 }
-
-var powerManaged = []metal3.ProvisioningState{metal3.StateAvailable, metal3.StateReady, metal3.StateProvisioned, metal3.StateExternallyProvisioned}
 
 func endOverride(h *metal3.BareMetalHost) (Effect, error) {
 	if !fleet.Overridden(h) {

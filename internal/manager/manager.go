@@ -12,10 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/config"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
 	"github.com/metalsync/metalsync/controllers/provisionserver"
@@ -90,19 +87,11 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 }
 
 func managerOptions(ctx context.Context, opts Options) ctrl.Options {
-	return ctrl.Options{
-		Scheme:  kube.NewScheme(),
-		Logger:  ctrl.LoggerFrom(ctx),
-		Metrics: metricsserver.Options{BindAddress: "0"},
-		Cache:   cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
-		Client:  client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
-		// A process may run one manager after another.
-		Controller:                    config.Controller{SkipNameValidation: new(true)},
-		LeaderElection:                opts.LeaderElect,
-		LeaderElectionID:              "metalsync",
-		LeaderElectionNamespace:       syncs.Namespace,
-		LeaderElectionReleaseOnCancel: true,
-	}
+	o := kube.ManagerOptions()
+	o.Logger = ctrl.LoggerFrom(ctx)
+	o.LeaderElection, o.LeaderElectionID, o.LeaderElectionNamespace = opts.LeaderElect, "metalsync", syncs.Namespace
+	o.LeaderElectionReleaseOnCancel = true
+	return o
 }
 
 // clusterID is the UID of kube-system, which lives exactly as long as the cluster's data.

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/metalsync/metalsync/api/metalsync/v1alpha1"
+	"github.com/metalsync/metalsync/internal/fleet"
 	"github.com/metalsync/metalsync/internal/install"
 	"github.com/metalsync/metalsync/internal/syncs"
 )
@@ -38,7 +39,7 @@ var crdOf = map[string]string{
 	Syncs:    "gitsyncs.metalsync.io",
 	Sets:     "openstackbaremetalsets.baremetal.openstack.org",
 	Servers:  "openstackprovisionservers.baremetal.openstack.org",
-	Clusters: "clusters.anywhere.eks.amazonaws.com",
+	Clusters: fleet.ClusterCRD,
 	GitOps:   "fluxconfigs.anywhere.eks.amazonaws.com",
 }
 

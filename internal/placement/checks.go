@@ -84,7 +84,7 @@ func availability(h *metal3.BareMetalHost) verdict {
 		return failing
 	case state == metal3.StateUnmanaged:
 		return unmanaged
-	case state != metal3.StateAvailable && state != metal3.StateReady:
+	case !fleet.Available(state):
 		return onItsWay
 	default:
 		return passes

@@ -23,7 +23,7 @@ func Status(h *metal3.BareMetalHost) metal3.BareMetalHostStatus {
 	if fleet.Detached(h) {
 		status.OperationalStatus = metal3.OperationalStatusDetached
 	}
-	if state := status.Provisioning.State; state == metal3.StateAvailable || state == metal3.StateReady {
+	if fleet.Available(status.Provisioning.State) {
 		// Otherwise Metal3 would boot the machine to prepare it again.
 		status.Provisioning.RAID, status.Provisioning.Firmware = h.Spec.RAID, h.Spec.Firmware //nolint:staticcheck // Still served.
 	}

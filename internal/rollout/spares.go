@@ -90,7 +90,7 @@ func Unused(host *metal3.BareMetalHost) bool {
 	case host.Spec.ConsumerRef != nil, fleet.InUse(host), fleet.Deploys(&host.Spec):
 	case host.DeletionTimestamp != nil, fleet.Retiring(host):
 	case host.Status.ErrorType != "", host.Status.ErrorMessage != "", host.Status.Provisioning.State == metal3.StateUnmanaged:
-	case fleet.Paused(host), fleet.Detached(host), marked(metal3.DetachedAnnotation):
+	case fleet.Untouchable(host):
 	case marked(UnhealthyAnnotation), marked("capm3.metal3.io/unhealthy"):
 	case metav1.HasLabel(host.ObjectMeta, "infrastructure.cluster.x-k8s.io/node-reuse"):
 	default:

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/metalsync/metalsync/internal/fleet"
@@ -20,7 +19,7 @@ func Reinstall(ctx context.Context, c client.Writer, host *metal3.BareMetalHost)
 		err = ErrHeld
 	case !consented:
 		err = ErrNoConsent
-	case fleet.Paused(host), fleet.Detached(host), metav1.HasAnnotation(host.ObjectMeta, metal3.DetachedAnnotation):
+	case fleet.Untouchable(host):
 		err = ErrFrozen
 	default:
 		err = patch(ctx, c, host, func(h *metal3.BareMetalHost) {
